@@ -1,0 +1,5 @@
+//! Settings, from wherever the owner wrote them to validated values.
+
+mod settings;
+
+pub use settings::*;

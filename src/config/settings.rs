@@ -1,0 +1,230 @@
+//! The validated settings that the rest of the program reads.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+    time::Duration,
+};
+
+use chrono_tz::Tz;
+use secrecy::SecretString;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::domain::{
+    ids::{ChatId, UserId},
+    lesson::Tag,
+};
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub home: PathBuf,
+    pub telegram: Option<TelegramSettings>,
+    pub owner: Option<UserId>,
+    /// Absent in a home that is not set up yet; commands that need no model still work there.
+    pub model: Option<ModelSettings>,
+    pub reflection_model: Option<ModelSettings>,
+    pub fallback_model: Option<ModelSettings>,
+    pub transcription: Option<TranscriptionSettings>,
+    pub timezone: Tz,
+    /// The language of the product's own messages; by default the owner's Telegram language.
+    pub language: Option<String>,
+    /// Five valid fields.
+    pub reflection_cron: String,
+    pub access: Access,
+    pub prompt_reload: PromptReload,
+    pub streaming: bool,
+    pub limits: Limits,
+    pub learning: Learning,
+    pub housekeeping: Housekeeping,
+    pub web: WebSettings,
+    pub mcp_servers: BTreeMap<String, McpServer>,
+    pub backups: Backups,
+}
+
+#[derive(Debug, Clone)]
+pub struct TelegramSettings {
+    pub token: SecretString,
+    pub api_url: Url,
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Provider {
+    Anthropic,
+    OpenAi,
+}
+
+#[derive(Debug, Clone)]
+pub struct ModelSettings {
+    pub provider: Provider,
+    pub name: String,
+    /// Ends in a slash, after the version: `chat/completions` or `messages` is joined to it.
+    pub base_url: Url,
+    pub api_key: Option<SecretString>,
+    pub context_tokens: usize,
+    /// The longest silence from the server before a call is given up.
+    pub timeout: Duration,
+}
+
+#[derive(Debug, Clone)]
+pub struct TranscriptionSettings {
+    pub model: String,
+    /// As in [`ModelSettings::base_url`].
+    pub base_url: Url,
+    pub api_key: Option<SecretString>,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum Policy {
+    #[default]
+    OwnerOnly,
+    Allowlist,
+    Open,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Access {
+    pub policy: Policy,
+    pub users: BTreeSet<UserId>,
+    pub chats: BTreeSet<ChatId>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PromptReload {
+    #[default]
+    Live,
+    /// project.md is read once, at start-up.
+    Restart,
+}
+
+/// A group of settings whose keys all have a default.
+macro_rules! group {
+    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $key:ident: $type:ty = $default:expr,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, PartialEq, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name { $($(#[$about])* pub $key: $type,)* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default,)* }
+            }
+        }
+    };
+}
+
+group!(Limits {
+    turn_steps: usize = 25,
+    turn_tokens: u64 = 1_000_000,
+    /// All chats together.
+    daily_tokens: Option<u64> = None,
+    /// Each person but the owner.
+    guest_daily_tokens: Option<u64> = None,
+    guest_messages_per_minute: u32 = 20,
+});
+
+group!(Learning {
+    daily_tokens: u64 = 300_000,
+    lessons_per_run: usize = 3,
+    digest_items: usize = 5,
+    /// Digests arrive without a sound from this hour of the owner's day until `quiet_until`.
+    quiet_from: u32 = 22,
+    quiet_until: u32 = 8,
+    ignored_digests: u32 = 3,
+    expire_days: u32 = 30,
+    discard_below: f64 = 0.30,
+    ambiguous_below: f64 = 0.60,
+    refine_from: f64 = 0.85,
+    replay_cases: usize = 3,
+    replay_controls: usize = 4,
+    recording_days: u32 = 30,
+    max_rules: usize = 50,
+    max_advice: usize = 100,
+    preference_bytes: usize = 4096,
+    fact_bytes: usize = 16_384,
+    promote_after: u32 = 3,
+    demote_after_days: u32 = 30,
+    heartbeat_minutes: u32 = 60,
+    cite_lessons: bool = false,
+});
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Chore {
+    SkillUpdate,
+    MemoryKeep,
+    MemoryConsolidate,
+    MemoryExpire,
+    TodoCreate,
+    NoAction,
+}
+
+group!(Housekeeping {
+    use_model: bool = false,
+    disabled: BTreeSet<Chore> = BTreeSet::new(),
+    /// The skill whose reference.md collects the tips of each tag.
+    skills: BTreeMap<Tag, String> = BTreeMap::new(),
+    max_entries: usize = 100,
+    max_removals: usize = 10,
+    recurring_count: usize = 3,
+    recurring_days: u32 = 7,
+});
+
+#[derive(Debug, Clone)]
+pub struct WebSettings {
+    pub fetch: bool,
+    /// Hosts that `web_fetch` may reach although their address is private.
+    pub allowed_hosts: Vec<String>,
+    pub search: Option<SearchEngine>,
+}
+
+#[derive(Debug, Clone)]
+pub enum SearchEngine {
+    Searxng { url: Url },
+    Brave { url: Url, api_key: SecretString },
+}
+
+#[derive(Debug, Clone)]
+pub struct McpServer {
+    pub transport: McpTransport,
+    /// Offer its tools to guests and groups too.
+    pub everyone: bool,
+    /// Tools that run only after the owner's tap; `*` stands for all.
+    pub ask: Vec<String>,
+    pub timeout: Duration,
+}
+
+#[derive(Debug, Clone)]
+pub enum McpTransport {
+    Stdio { command: String, args: Vec<String>, env: BTreeMap<String, SecretString> },
+    Http { url: Url, headers: BTreeMap<String, SecretString> },
+}
+
+group!(Backups {
+    /// By default `data/backups` in the home.
+    folder: Option<PathBuf> = None,
+    /// Daily snapshots to keep; 0 takes none.
+    keep: usize = 7,
+});

@@ -1,0 +1,7 @@
+//! Examen: a Telegram assistant that learns from its owner's corrections, with the owner's approval.
+//!
+//! The modules form layers, and each imports only from the groups above it.
+
+pub mod domain;
+
+pub mod config;

@@ -1,0 +1,3 @@
+//! The real wiring against fake servers on loopback. One binary, to keep linking short.
+
+mod support;

@@ -1,9 +1,20 @@
 //! Values and pure decisions. Nothing here touches a file, a socket or the database.
 
+pub mod change;
 pub mod clock;
 pub mod conversation;
+pub mod encoding;
 pub mod event;
+pub mod frontmatter;
 pub mod ids;
 pub mod lesson;
 pub mod outgoing;
 pub mod path;
+pub mod text;
+
+/// Property tests try the same cases on every run and leave no files behind.
+#[cfg(test)]
+pub(crate) fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

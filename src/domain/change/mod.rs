@@ -1,0 +1,153 @@
+//! A small change to one file, which can be checked, shown, applied and later undone on its own.
+
+mod outline;
+mod revert;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use similar::{ChangeTag, TextDiff};
+
+pub use self::revert::revert;
+use super::{
+    encoding::unix_line_ends,
+    frontmatter,
+    path::{Area, HomePath},
+    text::{clip, one_line, without_bullet},
+};
+
+const PROJECT_KIB: usize = 128;
+const OTHER_KIB: usize = 64;
+const SUMMARY_CHARS: usize = 80;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    pub path: HomePath,
+    pub edit: Edit,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Edit {
+    Append {
+        text: String,
+        /// A heading line. The text goes at the end of that section, which is created if missing.
+        section: Option<String>,
+        /// Refreshes the frontmatter. A new memory gets frontmatter even without it.
+        description: Option<String>,
+    },
+    /// `old` must occur exactly once. Removing all of a line's content removes the line.
+    Patch { old: String, new: String },
+    Replace {
+        content: String,
+        /// The [`hash`] of what it replaces; none if the file must not exist.
+        base: Option<String>,
+    },
+}
+
+/// Why a change can't be applied to, or taken out of, a file as it is now.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Misfit {
+    #[error("the text to replace is not in the file; read the file again and copy the text exactly")]
+    Missing,
+    #[error("the text to replace occurs {0} times; include more of it, so that it occurs once")]
+    Several(usize),
+    #[error("the file has changed since it was read; read it again and redo the change")]
+    ChangedSince,
+    #[error("the file would be larger than its limit of {limit_kib} KiB; shorten the text or remove something first")]
+    TooLarge { limit_kib: usize },
+    #[error("the line {0:?} has changed since, so it can't be undone; edit the file by hand")]
+    Reworded(String),
+}
+
+impl Change {
+    /// The file's new text, given its present one.
+    pub fn apply(&self, current: Option<&str>) -> Result<String, Misfit> {
+        let old_text = current.unwrap_or_default();
+        let new_text = match &self.edit {
+            Edit::Append { text, section, description } => {
+                let text = unix_line_ends(text);
+                let appended = outline::append(old_text, &text, section.as_deref());
+                self.described(appended, description.as_deref(), old_text.trim().is_empty())
+            }
+            Edit::Patch { old, new } => patch(old_text, &unix_line_ends(old), &unix_line_ends(new))?,
+            Edit::Replace { content, base } if *base == current.map(hash) => unix_line_ends(content),
+            Edit::Replace { .. } => return Err(Misfit::ChangedSince),
+        };
+        let limit_kib = if self.path.area() == Area::Project { PROJECT_KIB } else { OTHER_KIB };
+        if new_text.len() > (limit_kib * 1024).max(old_text.len()) {
+            return Err(Misfit::TooLarge { limit_kib });
+        }
+        Ok(new_text)
+    }
+
+    fn described(&self, text: String, description: Option<&str>, is_new: bool) -> String {
+        let is_memory = !matches!(self.path.area(), Area::Project | Area::Skill | Area::Other);
+        match description.filter(|description| !description.trim().is_empty()) {
+            Some(description) => frontmatter::with_description(&text, self.path.stem(), description),
+            None if is_new && is_memory && !frontmatter::parse(&text).has_frontmatter => {
+                frontmatter::header(self.path.stem(), &summary(&text)) + &text
+            }
+            None => text,
+        }
+    }
+}
+
+/// The start of a text, to describe a file that was given no description.
+fn summary(body: &str) -> String {
+    let lines = || body.lines().filter(|line| !line.trim().is_empty());
+    let first = lines().find(|line| outline::heading_level(line).is_none()).or_else(|| lines().next());
+    clip(&one_line(without_bullet(first.unwrap_or_default())), SUMMARY_CHARS)
+}
+
+fn patch(text: &str, old: &str, new: &str) -> Result<String, Misfit> {
+    if old.trim().is_empty() {
+        return Err(Misfit::Missing);
+    }
+    let document = frontmatter::parse(text);
+    let head = text.strip_suffix(document.body).unwrap_or_default();
+    // A description that only repeats the first entry follows that entry, and is no second occurrence of it.
+    if document.description == Some(summary(document.body)) && document.body.contains(old) {
+        let body = patch_once(document.body, old, new)?;
+        let stale = summary(&body) != summary(document.body);
+        return Ok(if stale { frontmatter::with_description(head, "", &summary(&body)) } else { head.into() } + &body);
+    }
+    match patch_once(document.body, old, new) {
+        Err(Misfit::Missing) => patch_once(text, old, new),
+        body => Ok(head.to_owned() + &body?),
+    }
+}
+
+fn patch_once(text: &str, old: &str, new: &str) -> Result<String, Misfit> {
+    let (above, below) = text.split_once(old).ok_or(Misfit::Missing)?;
+    if text.rfind(old) != Some(above.len()) {
+        return Err(Misfit::Several(text.matches(old).count().max(2)));
+    }
+    let (earlier, line_start) = above.split_at(above.rfind('\n').map_or(0, |at| at + 1));
+    let (line_end, later) =
+        if old.ends_with('\n') { ("", below) } else { below.split_once('\n').unwrap_or((below, "")) };
+    let starts_line = without_bullet(&format!("{line_start}x")) == "x" && !old.starts_with('\n');
+    if new.is_empty() && starts_line && line_end.trim().is_empty() {
+        return Ok(format!("{earlier}{later}"));
+    }
+    Ok(format!("{above}{new}{below}"))
+}
+
+/// The changed lines behind `-` and `+`, with one line of context; `…` stands between distant parts.
+pub fn diff(before: &str, after: &str) -> String {
+    let (before, after): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
+    let diff = TextDiff::from_slices(&before, &after);
+    let hunk = |ops: &Vec<similar::DiffOp>| {
+        let lines = ops.iter().flat_map(|op| diff.iter_changes(op)).map(|change| match change.tag() {
+            ChangeTag::Equal => format!(" {}", change.value()),
+            ChangeTag::Delete => format!("-{}", change.value()),
+            ChangeTag::Insert => format!("+{}", change.value()),
+        });
+        lines.collect::<Vec<_>>().join("\n")
+    };
+    diff.grouped_ops(1).iter().map(hunk).collect::<Vec<_>>().join("\n…\n")
+}
+
+pub fn hash(text: &str) -> String {
+    format!("{:x}", Sha256::digest(text))
+}

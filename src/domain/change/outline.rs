@@ -1,0 +1,58 @@
+//! The headings of a Markdown file, and adding text under one.
+
+use crate::domain::{frontmatter, text::fingerprint};
+
+pub fn heading_level(line: &str) -> Option<usize> {
+    let title = line.trim_start_matches('#');
+    let level = line.len() - title.len();
+    ((1..=6).contains(&level) && title.starts_with([' ', '\t'])).then_some(level)
+}
+
+/// The level of each line that is a heading. A comment in a code block is none.
+pub fn levels(lines: &[&str]) -> Vec<Option<usize>> {
+    let mut levels: Vec<_> = lines.iter().map(|line| heading_level(line)).collect();
+    let mut open: Option<(usize, &str)> = None;
+    for (n, line) in lines.iter().enumerate() {
+        let fence = ["```", "~~~"].into_iter().find(|fence| line.trim_start().starts_with(fence));
+        match (open, fence) {
+            (None, Some(fence)) => open = Some((n, fence)),
+            (Some((start, opened)), Some(fence)) if opened == fence => {
+                levels[start..n].fill(None);
+                open = None;
+            }
+            _ => {}
+        }
+    }
+    levels
+}
+
+/// The first line past the section whose heading is line `start`.
+pub fn section_end(levels: &[Option<usize>], start: usize) -> usize {
+    (start + 1..levels.len()).find(|n| levels[*n].is_some() && levels[*n] <= levels[start]).unwrap_or(levels.len())
+}
+
+pub fn append(file: &str, text: &str, section: Option<&str>) -> String {
+    let text = text.trim_start_matches('\n').trim_end();
+    if text.is_empty() {
+        return file.to_owned();
+    }
+    let Some(heading) = section.map(str::trim).filter(|heading| !heading.is_empty()) else { return join(file, text) };
+    let body = frontmatter::parse(file).body;
+    let head = file.strip_suffix(body).unwrap_or_default();
+    let lines: Vec<&str> = body.split_inclusive('\n').collect();
+    let levels = levels(&lines);
+    let title = |line: &str| fingerprint(line.trim().trim_matches('#'));
+    let Some(start) = (0..lines.len()).find(|n| levels[*n].is_some() && title(lines[*n]) == title(heading)) else {
+        return join(&join(file, heading), text);
+    };
+    let last = (start..section_end(&levels, start)).rfind(|n| !lines[*n].trim().is_empty()).unwrap_or(start);
+    format!("{head}{}{}", join(&lines[..=last].concat(), text), lines[last + 1..].concat())
+}
+
+/// Puts `text` on its own lines, with a blank line where it meets a heading.
+fn join(above: &str, text: &str) -> String {
+    let Some(last) = above.lines().next_back() else { return format!("{text}\n") };
+    let line_end = if above.ends_with('\n') { "" } else { "\n" };
+    let apart = !last.trim().is_empty() && (heading_level(last).is_some() || heading_level(text).is_some());
+    format!("{above}{line_end}{}{text}\n", if apart { "\n" } else { "" })
+}

@@ -3,6 +3,7 @@
 pub mod change;
 pub mod clock;
 pub mod conversation;
+pub mod decision;
 pub mod encoding;
 pub mod event;
 pub mod frontmatter;
@@ -10,6 +11,8 @@ pub mod ids;
 pub mod lesson;
 pub mod outgoing;
 pub mod path;
+pub mod schedule;
+pub mod secrets;
 pub mod text;
 
 /// Property tests try the same cases on every run and leave no files behind.

@@ -1,5 +1,17 @@
-//! Settings, from wherever the owner wrote them to validated values.
+//! Settings, from wherever the owner wrote them to validated values. No error repeats a value, which may be a secret.
 
+mod env_file;
+mod load;
+mod mcp;
+mod models;
+mod secrets;
 mod settings;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod variables;
+mod yaml;
 
+pub use env_file::save_env;
 pub use settings::*;
+pub use sources::Sources;

@@ -1,0 +1,181 @@
+//! Putting the settings together and checking their ranges.
+
+use std::{collections::BTreeSet, path::PathBuf};
+
+use anyhow::{Result, ensure};
+use chrono_tz::{TZ_VARIANTS, Tz};
+use secrecy::SecretString;
+use serde::Deserialize;
+use strum::VariantNames;
+use url::Url;
+
+use super::{
+    Sources, mcp, models,
+    settings::*,
+    variables::{Found, Variables, nearest},
+    yaml::Yaml,
+};
+use crate::domain::{
+    ids::{ChatId, UserId},
+    path::HomePath,
+    schedule::Cron,
+};
+
+pub(super) fn settings(sources: &Sources, variables: &Variables, home: PathBuf) -> Result<Settings> {
+    let yaml = &variables.yaml;
+    let model = models::main(variables)?;
+    let mut backups: Backups = yaml.group("backups")?;
+    backups.folder = backups.folder.map(|folder| sources.resolve(folder, &home)).transpose()?;
+    let settings = Settings {
+        home,
+        telegram: telegram(variables)?,
+        owner: variables.parsed("EXAMEN_OWNER_ID", owner)?,
+        reflection_model: models::extra(variables, "EXAMEN_REFLECTION", model.as_ref())?,
+        fallback_model: models::extra(variables, "EXAMEN_FALLBACK", model.as_ref())?,
+        transcription: models::transcription(variables, model.as_ref())?,
+        model,
+        timezone: variables.parsed("EXAMEN_TIMEZONE", timezone)?.unwrap_or_else(|| system_timezone(sources)),
+        language: variables.parsed("EXAMEN_LANGUAGE", language)?,
+        reflection_cron: variables.parsed("EXAMEN_REFLECTION_CRON", cron)?.unwrap_or_else(|| "0 3 * * *".into()),
+        access: access(variables)?,
+        prompt_reload: variables.parsed("EXAMEN_PROMPT_RELOAD", prompt_reload)?.unwrap_or_default(),
+        streaming: variables.parsed("EXAMEN_STREAMING", Found::switch)?.unwrap_or(true),
+        limits: yaml.group("limits")?,
+        learning: yaml.group("learning")?,
+        housekeeping: yaml.group("housekeeping")?,
+        web: web(variables)?,
+        mcp_servers: mcp::servers(variables)?,
+        backups,
+    };
+    check_ranges(&settings, yaml)?;
+    Ok(settings)
+}
+
+fn telegram(variables: &Variables) -> Result<Option<TelegramSettings>> {
+    let api_url = url_or(variables, "EXAMEN_TELEGRAM_API_URL", "https://api.telegram.org")?;
+    Ok(variables.parsed("TELEGRAM_BOT_TOKEN", bot_token)?.map(|token| TelegramSettings { token, api_url }))
+}
+
+fn url_or(variables: &Variables, name: &str, default: &str) -> Result<Url> {
+    variables.parsed(name, Found::url)?.map_or_else(|| Ok(Url::parse(default)?), Ok)
+}
+
+fn bot_token(found: &Found) -> Result<SecretString> {
+    let token = found.value.trim_start_matches("bot");
+    let (id, key) = token.split_once(':').unwrap_or_default();
+    let plain = !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
+    ensure!(
+        id.parse::<u64>().is_ok() && plain,
+        found.wrong("is not a bot token; copy all of it (123456:ABC…) from @BotFather")
+    );
+    Ok(token.into())
+}
+
+fn owner(found: &Found) -> Result<UserId> {
+    found.value.parse().ok().filter(|id| *id > 0).map(UserId).ok_or_else(|| {
+        found.wrong(
+            "must be your numeric Telegram id, because bots can't look up an @name; \
+             leave it unset and open the pairing link that the log prints",
+        )
+    })
+}
+
+fn access(variables: &Variables) -> Result<Access> {
+    let ids = |name, least: i64, problem: &str| -> Result<BTreeSet<i64>> {
+        let Some(found) = variables.get(name) else { return Ok(BTreeSet::new()) };
+        let words = found.value.split([',', ';', ' ', '\n', '[', ']']).filter(|word| !word.is_empty());
+        words
+            .map(|word| word.parse().ok().filter(|id| *id >= least && *id != 0).ok_or_else(|| found.wrong(problem)))
+            .collect()
+    };
+    let users =
+        ids("EXAMEN_ALLOWED_USERS", 1, "takes people's numeric ids, not @names or groups; write it like 11,22")?;
+    let chats = ids("EXAMEN_ALLOWED_CHATS", i64::MIN, "takes numeric ids, not @names; write it like -10011,-10022")?;
+    Ok(Access {
+        policy: variables.parsed("EXAMEN_ACCESS", |found| found.choice(Policy::VARIANTS))?.unwrap_or_default(),
+        users: users.into_iter().map(UserId).collect(),
+        chats: chats.into_iter().map(ChatId).collect(),
+    })
+}
+
+fn timezone(found: &Found) -> Result<Tz> {
+    Tz::from_str_insensitive(&found.value.replace(' ', "_")).map_err(|_| {
+        let city = |zone: &'static str| zone.rsplit('/').next().unwrap_or(zone);
+        let zones = || TZ_VARIANTS.iter().map(|zone| zone.name());
+        let near = nearest(found.value.rsplit('/').next().unwrap_or_default(), zones().map(city));
+        let meant = zones().find(|zone| city(zone) == near).unwrap_or(near);
+        found.wrong(format!("is not an IANA time zone (Region/City); did you mean {meant}?"))
+    })
+}
+
+fn system_timezone(sources: &Sources) -> Tz {
+    let named = sources.given("TZ").and_then(|name| name.trim_start_matches(':').parse().ok());
+    named.or_else(|| iana_time_zone::get_timezone().ok()?.parse().ok()).unwrap_or(Tz::UTC)
+}
+
+fn language(found: &Found) -> Result<String> {
+    let tag = found.value.split('.').next().unwrap_or_default().replace('_', "-").to_lowercase();
+    let plain = tag.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    let is_tag = plain && (2..=3).contains(&tag.find('-').unwrap_or(tag.len()));
+    ensure!(is_tag, found.wrong("must be a language code, such as en, de or pt-BR"));
+    Ok(tag)
+}
+
+fn cron(found: &Found) -> Result<String> {
+    Cron::parse(&found.value)
+        .map(|_| found.value.clone())
+        .map_err(|error| found.wrong(format!("can't be used: {error}")))
+}
+
+fn prompt_reload(found: &Found) -> Result<PromptReload> {
+    match found.value.to_lowercase().as_str() {
+        "live" => Ok(PromptReload::Live),
+        "restart" => Ok(PromptReload::Restart),
+        other => {
+            Err(found.wrong(format!("must be live or restart; did you mean {}?", nearest(other, ["live", "restart"]))))
+        }
+    }
+}
+
+fn web(variables: &Variables) -> Result<WebSettings> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, deny_unknown_fields)]
+    struct Web {
+        fetch: Option<bool>,
+        allowed_hosts: Vec<String>,
+    }
+    let Web { fetch, allowed_hosts } = variables.yaml.group("web")?;
+    let bare = allowed_hosts.iter().all(|host| !host.is_empty() && !host.contains(['/', ' ']));
+    ensure!(bare, variables.yaml.wrong("web.allowed_hosts", "takes hosts alone; write them like [wiki.lan]"));
+    let url = url_or(variables, "EXAMEN_BRAVE_URL", "https://api.search.brave.com")?;
+    let brave = variables.parsed("BRAVE_API_KEY", Found::secret)?.map(|api_key| SearchEngine::Brave { url, api_key });
+    let searxng = variables.parsed("EXAMEN_SEARXNG_URL", Found::url)?.map(|url| SearchEngine::Searxng { url });
+    Ok(WebSettings { fetch: fetch.unwrap_or(true), allowed_hosts, search: searxng.or(brave) })
+}
+
+fn check_ranges(settings: &Settings, yaml: &Yaml) -> Result<()> {
+    let Settings { limits, learning, housekeeping, .. } = settings;
+    macro_rules! within {
+        ($range:expr => $($group:ident.$key:ident),+) => {$(
+            let (range, key) = ($range, concat!(stringify!($group), ".", stringify!($key)));
+            ensure!(range.contains(&$group.$key), yaml.wrong(key, format!("must be from {} to {}", range.start(), range.end())));
+        )+};
+    }
+    within!(1..=1000 => limits.turn_steps, limits.guest_messages_per_minute, learning.max_rules, learning.max_advice);
+    within!(1..=1000 => learning.ignored_digests, learning.promote_after, housekeeping.recurring_count);
+    within!(0..=1000 => housekeeping.max_entries, housekeeping.max_removals, learning.lessons_per_run);
+    within!(1000..=1_000_000_000 => limits.turn_tokens);
+    within!(1..=20 => learning.digest_items);
+    within!(0..=20 => learning.replay_cases, learning.replay_controls);
+    within!(0..=23 => learning.quiet_from, learning.quiet_until);
+    within!(1..=3650 => learning.expire_days, learning.recording_days, learning.demote_after_days);
+    within!(1..=3650 => housekeeping.recurring_days);
+    within!(1..=10_080 => learning.heartbeat_minutes);
+    within!(256..=65_536 => learning.preference_bytes, learning.fact_bytes);
+    within!(0.0..=1.0 => learning.discard_below);
+    within!(learning.discard_below..=1.0 => learning.ambiguous_below);
+    within!(learning.ambiguous_below..=1.0 => learning.refine_from);
+    let named = housekeeping.skills.values().all(|name| HomePath::skill_file(name, "reference.md").is_ok());
+    ensure!(named, yaml.wrong("housekeeping.skills", "takes the names of skills; write each as its folder is named"));
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! Single values by order of precedence: flag, environment, `.env`, `examen.yaml`. Each remembers where it was written.
+
+use std::{
+    collections::BTreeMap,
+    ops::RangeInclusive,
+    path::{Path, PathBuf},
+    str::FromStr,
+};
+
+use anyhow::{Error, Result, anyhow, bail, ensure};
+use secrecy::SecretString;
+use url::Url;
+
+use super::{Sources, env_file, yaml::Yaml};
+
+const GENERAL: [&str; 13] = [
+    "TELEGRAM_API_URL",
+    "OWNER_ID",
+    "TIMEZONE",
+    "LANGUAGE",
+    "REFLECTION_CRON",
+    "ACCESS",
+    "ALLOWED_USERS",
+    "ALLOWED_CHATS",
+    "PROMPT_RELOAD",
+    "STREAMING",
+    "SEARXNG_URL",
+    "BRAVE_URL",
+    "TRANSCRIPTION_MODEL",
+];
+const OF_A_MODEL: [&str; 6] = ["MODEL", "PROVIDER", "BASE_URL", "API_KEY", "CONTEXT_TOKENS", "TIMEOUT_SECONDS"];
+const OF_TRANSCRIPTION: [&str; 3] = ["TRANSCRIPTION_PROVIDER", "TRANSCRIPTION_BASE_URL", "TRANSCRIPTION_API_KEY"];
+const UNPREFIXED: [&str; 4] = ["TELEGRAM_BOT_TOKEN", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "BRAVE_API_KEY"];
+
+pub(super) fn names() -> Vec<String> {
+    let models =
+        ["", "REFLECTION_", "FALLBACK_"].into_iter().flat_map(|role| OF_A_MODEL.map(|name| format!("{role}{name}")));
+    let ours = GENERAL.into_iter().chain(OF_TRANSCRIPTION).map(String::from).chain(models);
+    ours.map(|name| format!("EXAMEN_{name}")).chain(UNPREFIXED.map(String::from)).collect()
+}
+
+pub(super) fn is_secret(name: &str) -> bool {
+    name.ends_with("_KEY") || name.ends_with("_TOKEN")
+}
+
+pub(super) fn yaml_key(name: &str) -> String {
+    name.trim_start_matches("EXAMEN_").to_lowercase()
+}
+
+pub(super) fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> &'a str {
+    let word: String = word.to_lowercase().chars().take(64).collect();
+    let likeness = |choice: &str| {
+        let choice = choice.to_lowercase();
+        strsim::jaro_winkler(&word, &choice) + strsim::sorensen_dice(&word, &choice)
+    };
+    choices
+        .into_iter()
+        .map(|choice| (likeness(choice), choice))
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or("", |best| best.1)
+}
+
+pub(super) struct Variables<'a> {
+    sources: &'a Sources,
+    env_path: PathBuf,
+    env_file: BTreeMap<String, String>,
+    pub yaml: Yaml,
+}
+
+impl<'a> Variables<'a> {
+    pub fn read(sources: &'a Sources, home: &Path) -> Result<Self> {
+        let env_path = home.join(".env");
+        let (env_file, names) = (env_file::read(&env_path)?, names());
+        // The file also holds variables for MCP servers and Compose, so only a near miss is taken for a mistake.
+        for name in env_file.keys().filter(|name| !names.contains(name) && name.len() < 64) {
+            let (meant, upper) = (nearest(name, names.iter().map(String::as_str)), name.to_uppercase());
+            if (upper.starts_with("EXAM") || upper.starts_with("TELEGRAM")) && strsim::osa_distance(&upper, meant) <= 2
+            {
+                bail!("{}: {name} is not a setting; did you mean {meant}?", env_path.display());
+            }
+        }
+        Ok(Self { sources, env_path, env_file, yaml: Yaml::read(home.join("examen.yaml"))? })
+    }
+
+    /// From anywhere but the YAML file.
+    pub fn variable(&self, name: &str) -> Option<Found> {
+        let given = self.sources.given(name).and_then(|value| Found::new(value, name.to_owned()));
+        given.or_else(|| Found::new(self.env_file.get(name)?, format!("{}: {name}", self.env_path.display())))
+    }
+
+    pub fn get(&self, name: &str) -> Option<Found> {
+        self.variable(name).or_else(|| self.yaml.single(&yaml_key(name)))
+    }
+
+    pub fn parsed<T>(&self, name: &str, parse: impl FnOnce(&Found) -> Result<T>) -> Result<Option<T>> {
+        self.get(name).as_ref().map(parse).transpose()
+    }
+}
+
+pub(super) struct Found {
+    pub value: String,
+    place: String,
+}
+
+impl Found {
+    /// An empty value is unset.
+    pub fn new(value: &str, place: String) -> Option<Self> {
+        Some(Self { value: value.trim().to_owned(), place }).filter(|found| !found.value.is_empty())
+    }
+
+    pub fn wrong(&self, problem: impl std::fmt::Display) -> Error {
+        anyhow!("{} {problem}", self.place)
+    }
+
+    pub fn choice<T: FromStr>(&self, choices: &[&str]) -> Result<T> {
+        self.value.to_lowercase().replace('-', "_").parse().map_err(|_| {
+            let meant = nearest(&self.value, choices.iter().copied());
+            self.wrong(format!("must be one of {}; did you mean {meant}?", choices.join(", ")))
+        })
+    }
+
+    pub fn switch(&self) -> Result<bool> {
+        match self.value.to_lowercase().as_str() {
+            "true" | "yes" | "on" | "1" => Ok(true),
+            "false" | "no" | "off" | "0" => Ok(false),
+            _ => Err(self.wrong("must be true or false")),
+        }
+    }
+
+    pub fn number(&self, range: RangeInclusive<u32>) -> Result<u32> {
+        let number = self.value.replace('_', "").parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| self.wrong(format!("must be a whole number from {} to {}", range.start(), range.end())))
+    }
+
+    pub fn url(&self) -> Result<Url> {
+        let url = Url::parse(&self.value).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        url.ok_or_else(|| self.wrong("is not a web address; write it in full, beginning with http:// or https://"))
+    }
+
+    pub fn secret(&self) -> Result<SecretString> {
+        let fits_a_header = self.value.chars().all(|c| c.is_ascii_graphic() || c == ' ');
+        ensure!(fits_a_header, self.wrong("holds a character that no key has; copy it again"));
+        Ok(self.value.as_str().into())
+    }
+}

@@ -7,6 +7,7 @@ pub mod encoding;
 pub mod event;
 pub mod frontmatter;
 pub mod ids;
+pub mod journal;
 pub mod lesson;
 pub mod outgoing;
 pub mod path;

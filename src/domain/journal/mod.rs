@@ -1,0 +1,172 @@
+//! The journal, a Markdown file that code and the owner both write.
+//!
+//! It is kept as the text that it was read from, so whatever code doesn't rewrite stays byte for byte. Code knows
+//! its entries by the lesson's id in the heading, and in them it touches only the lines under its own labels.
+
+mod heading;
+mod section;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+use chrono::NaiveDate;
+
+use self::{
+    heading::{Heading, escape},
+    section::{Label, Section},
+};
+use super::{ids::LessonId, text::one_line};
+
+#[derive(Debug, Clone)]
+pub struct Journal {
+    /// What comes before the first entry, then one for each entry.
+    sections: Vec<Section>,
+}
+
+/// A pending entry that the owner typed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Typed {
+    /// Of its heading, counted from 1.
+    pub line: usize,
+    pub topic: String,
+    /// None if the entry is malformed.
+    pub rule: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    pub lesson: LessonId,
+    pub date: NaiveDate,
+    pub topic: String,
+    pub state: State,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum State {
+    Pending { rule: String, source: String },
+    Error { rule: String, why: String },
+    Resolved { marker: String, summary: String },
+}
+
+impl Journal {
+    pub fn parse(text: &str) -> Self {
+        Self { sections: Section::split(text) }
+    }
+
+    /// The pending entries that carry no lesson's id.
+    pub fn typed(&self) -> Vec<Typed> {
+        let typed = |(line, section): (usize, &Section)| {
+            let heading = section.heading.as_ref().filter(|it| it.is_pending() && it.lesson.is_none())?;
+            Some(Typed { line, topic: heading.topic(), rule: section.rule() })
+        };
+        self.numbered().filter_map(typed).collect()
+    }
+
+    /// Marks a typed entry as that lesson's. No line moves.
+    pub fn adopt(&mut self, typed: &Typed, lesson: LessonId) {
+        let at = self.numbered().position(|(line, section)| line == typed.line && section.heading.is_some());
+        if let Some(section) = at.and_then(|at| self.sections.get_mut(at))
+            && let Some(heading) = section.heading.as_mut().filter(|heading| heading.lesson.is_none())
+        {
+            *heading = heading.adopted(lesson);
+        }
+    }
+
+    /// Adds or rewrites a lesson's entry. A resolved lesson that has none gets none.
+    pub fn put(&mut self, entry: &Entry) {
+        if let Some(section) = self.sections.iter_mut().find(|section| section.lesson() == Some(entry.lesson)) {
+            rewrite(section, entry);
+        } else if !matches!(entry.state, State::Resolved { .. }) {
+            if let Some(last) = self.sections.last_mut() {
+                last.end_with_blank_line();
+            }
+            let mut section = Section::default();
+            rewrite(&mut section, entry);
+            self.sections.push(section);
+        }
+    }
+
+    /// The rule of a pending entry as it stands now, on one line. The owner may have reworded it.
+    pub fn pending_rule(&self, lesson: LessonId) -> Option<String> {
+        let section = self.sections.iter().find(|section| section.lesson() == Some(lesson))?;
+        section.heading.as_ref().filter(|heading| heading.is_pending()).and_then(|_| section.rule())
+    }
+
+    /// The newest entries without a marker, oldest first.
+    pub fn history(&self, newest: usize) -> Vec<String> {
+        let unmarked = self.oldest_first(|heading| heading.marker().is_none());
+        let shown = unmarked.iter().skip(unmarked.len().saturating_sub(newest));
+        shown.map(|&at| self.sections[at].to_string().trim_end().to_owned()).collect()
+    }
+
+    /// Takes out the oldest resolved entries until the journal fits in `bytes`, or none is left to take.
+    pub fn archive_past(&mut self, bytes: usize) -> Option<String> {
+        let mut size = self.to_string().len();
+        let mut moved = String::new();
+        for at in self.oldest_first(|heading| heading.is_resolved() && !heading.is_reference()) {
+            if size <= bytes {
+                break;
+            }
+            let mut section = std::mem::take(&mut self.sections[at]);
+            size -= section.to_string().len();
+            section.end_with_blank_line();
+            moved.push_str(&section.to_string());
+        }
+        self.sections.retain(|section| !section.is_empty());
+        Some(moved).filter(|moved| !moved.is_empty())
+    }
+
+    fn numbered(&self) -> impl Iterator<Item = (usize, &Section)> {
+        self.sections.iter().scan(1, |next, section| {
+            let line = *next;
+            *next += section.line_count();
+            Some((line, section))
+        })
+    }
+
+    /// The places of the chosen entries, by date and then by their order in the file.
+    fn oldest_first(&self, choose: impl Fn(&Heading) -> bool) -> Vec<usize> {
+        let headings = self.sections.iter().enumerate().filter_map(|(at, it)| Some((at, it.heading.as_ref()?)));
+        let mut chosen: Vec<_> = headings.filter(|(_, it)| choose(it)).map(|(at, it)| (it.date(), at)).collect();
+        chosen.sort();
+        chosen.into_iter().map(|(_, at)| at).collect()
+    }
+}
+
+fn rewrite(section: &mut Section, entry: &Entry) {
+    let (marker, rule, label, note) = match &entry.state {
+        State::Pending { rule, source } => ("pending", Some(rule), Label::Source, source),
+        State::Error { rule, why } => ("error", Some(rule), Label::NotApplied, why),
+        State::Resolved { marker, summary } => (marker.as_str(), None, Label::Resolved, summary),
+    };
+    let by_hand = section.is_by_hand();
+    let kept_whole = section.heading.as_ref().filter(|heading| by_hand || heading.is_reference());
+    let shrinks = kept_whole.is_none();
+    section.heading = Some(kept_whole.map_or_else(|| Heading::of(entry, marker), |heading| heading.marked(marker)));
+
+    let mut fields = Vec::new();
+    let rule = rule.map(|rule| one_line(rule));
+    if by_hand {
+        if let Some(rule) = rule.filter(|rule| section.rule().as_ref() != Some(rule)) {
+            section.set_typed_rule_aside();
+            fields.push((Label::Rule, rule));
+        }
+    } else if shrinks || rule.is_some() {
+        section.remove(Label::Rule);
+        section.remove(Label::Source);
+        fields.extend(rule.map(|rule| (Label::Rule, rule)));
+    }
+    section.remove(Label::NotApplied);
+    section.remove(Label::Resolved);
+    if !(by_hand && label == Label::Source) {
+        fields.push((label, escape(note)));
+    }
+    section.begin_with(&fields);
+}
+
+impl fmt::Display for Journal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.sections.iter().try_for_each(|section| section.fmt(f))
+    }
+}

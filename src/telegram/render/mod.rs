@@ -1,0 +1,71 @@
+//! Markdown as Telegram messages.
+//!
+//! The text is first laid out as a flat row of characters that each know their formatting. So it can be cut
+//! anywhere, tags are balanced by construction, and no depth of nesting causes recursion.
+
+mod layout;
+mod page;
+mod split;
+mod table;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+const MESSAGE_UNITS: usize = 4096;
+const CAPTION_UNITS: usize = 1024;
+
+/// One message, in two forms that both fit Telegram's limits.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Part {
+    pub html: String,
+    /// The same words, with the addresses of links written out.
+    pub plain: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Tag {
+    Quote,
+    /// A code block and its language, which may be empty.
+    Block(Rc<str>),
+    Code,
+    Link(Rc<str>),
+    Bold,
+    Italic,
+    Strike,
+}
+
+/// Outermost first, in an order that Telegram can nest.
+type Style = Rc<Vec<Tag>>;
+
+#[derive(Debug, Clone)]
+struct Glyph {
+    ch: char,
+    style: Style,
+}
+
+/// No part is blank, and only blank input has none.
+pub fn render(markdown: &str) -> Vec<Part> {
+    split::split(&layout::lay_out(markdown), MESSAGE_UNITS)
+}
+
+/// The whole message without markup, for a terminal.
+pub fn plain_text(markdown: &str) -> String {
+    writer::write(split::trim(&layout::lay_out(markdown))).plain
+}
+
+/// None if it is too long for a caption.
+pub(super) fn caption(markdown: &str) -> Option<Part> {
+    let mut parts = split::split(&layout::lay_out(markdown), CAPTION_UNITS);
+    (parts.len() <= 1).then(|| parts.pop().unwrap_or_default())
+}
+
+/// Telegram takes a message of nothing but these for an empty one.
+fn is_blank(ch: char) -> bool {
+    ch.is_whitespace()
+        || ch.is_control()
+        || matches!(ch, '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2800}' | '\u{feff}')
+}

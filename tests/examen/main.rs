@@ -1,3 +1,4 @@
 //! The real wiring against fake servers on loopback. One binary, to keep linking short.
 
 mod support;
+mod telegram;

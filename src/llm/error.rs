@@ -1,0 +1,37 @@
+//! How a model call fails, in words for the owner.
+
+use super::message::Usage;
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum ModelError {
+    #[error(
+        "The conversation is too long for the model. Start again with /new, or lower EXAMEN_CONTEXT_TOKENS to the model's real window."
+    )]
+    ContextTooLong,
+    /// The model refuses the pictures in the request.
+    #[error("{0}")]
+    NoImages(String),
+    /// A wrong key, model or URL, or no credit: trying again would not help.
+    #[error("{0}")]
+    Setup(String),
+    /// The retries are used up.
+    #[error("{0}")]
+    Unavailable(String),
+    #[error("The model's answer was not in the form asked for ({why}). If this keeps happening, use a stronger model.")]
+    Invalid { why: String, usage: Usage },
+}
+
+/// Where the owner changes a model's settings.
+#[derive(Clone)]
+pub(super) struct SettingNames {
+    pub model: String,
+    pub url: String,
+    pub key: String,
+}
+
+impl SettingNames {
+    /// The names that begin with `prefix`, such as `EXAMEN_FALLBACK`.
+    pub fn under(prefix: &str) -> Self {
+        Self { model: format!("{prefix}_MODEL"), url: format!("{prefix}_BASE_URL"), key: format!("{prefix}_API_KEY") }
+    }
+}

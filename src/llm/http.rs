@@ -1,0 +1,153 @@
+//! The HTTP side of a call: the client, the key's header, and bodies and streams of bounded size.
+
+use std::{env, fs, net::IpAddr, pin::pin, time::Duration};
+
+use anyhow::{Context, anyhow};
+use futures_util::{StreamExt, stream};
+use reqwest::{
+    Certificate, Client, Response,
+    header::{CONTENT_TYPE, HeaderMap, HeaderValue},
+    redirect,
+};
+use serde_json::Value;
+use sse_stream::SseStream;
+use url::Url;
+
+use super::{
+    failure::Failure,
+    wire::{Answer, Reader},
+};
+
+const LARGEST_BODY: usize = 4 << 20;
+/// A stream wraps every token in an event of some hundred bytes.
+const LARGEST_STREAM: usize = 16 << 20;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a finished stream may take to deliver its usage and end, which frees the connection for reuse.
+const LINGER: Duration = Duration::from_secs(1);
+const EVENTS_AT_ONCE: usize = 64;
+
+pub(super) fn client(url: &Url, silence: Duration, headers: HeaderMap) -> anyhow::Result<Client> {
+    let mut builder = Client::builder()
+        .user_agent(concat!("examen/", env!("CARGO_PKG_VERSION")))
+        .default_headers(headers)
+        .connect_timeout(CONNECT_TIMEOUT)
+        .read_timeout(silence)
+        .tcp_nodelay(true)
+        .pool_max_idle_per_host(16)
+        // A redirect would carry the key and the conversation to a host that the owner never named.
+        .redirect(redirect::Policy::none());
+    if is_loopback(url) {
+        builder = builder.no_proxy();
+    }
+    if let Some(path) = env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty() && url.scheme() == "https") {
+        let unreadable = |cause: String| {
+            anyhow!("SSL_CERT_FILE names {}, which can't be read ({cause}). Point it at a PEM file.", path.display())
+        };
+        let bundle = fs::read(&path).map_err(|error| unreadable(error.to_string()))?;
+        for certificate in Certificate::from_pem_bundle(&bundle).map_err(|error| unreadable(error.to_string()))? {
+            builder = builder.add_root_certificate(certificate);
+        }
+    }
+    builder.build().context("The HTTP client could not be set up. Check SSL_CERT_FILE and the proxy variables")
+}
+
+pub(super) fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback() || ip.is_unspecified())
+}
+
+pub(super) fn secret_header(value: &str, setting: &str) -> anyhow::Result<HeaderValue> {
+    let mut header = HeaderValue::from_str(value)
+        .map_err(|_| anyhow!("{setting} holds a character that no key has. Copy the key again."))?;
+    header.set_sensitive(true);
+    Ok(header)
+}
+
+/// Passes on a successful response, and reads any other as a refusal.
+pub(super) async fn accepted(sent: reqwest::Result<Response>) -> Result<Response, Failure> {
+    let response = sent?;
+    if response.status().is_success() {
+        return Ok(response);
+    }
+    let (status, headers) = (response.status().as_u16(), response.headers().clone());
+    Err(Failure::refusal(status, &headers, &read_body(response).await.unwrap_or_default()))
+}
+
+async fn read_body(mut response: Response) -> Result<Vec<u8>, Failure> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        if body.len() + chunk.len() > LARGEST_BODY {
+            return Err(Failure::TooLarge);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}
+
+pub(super) async fn read_json(response: Response) -> Result<Value, Failure> {
+    let is_page = has_type(&response, "text/html");
+    let body = serde_json::from_slice(&read_body(response).await?)
+        .map_err(|_| if is_page { Failure::WebPage } else { Failure::Broken("its answer was not JSON".into()) })?;
+    Failure::in_body(&body)?;
+    Ok(body)
+}
+
+fn has_type(response: &Response, wanted: &str) -> bool {
+    response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(wanted.as_bytes()))
+}
+
+/// Reads whichever the server sent, a stream or a plain body. `show` sees a stream's text as it grows.
+pub(super) async fn read_answer<R: Reader>(response: Response, show: impl Fn(&str)) -> Result<Answer, Failure> {
+    let mut reader = R::default();
+    if has_type(&response, "text/event-stream") {
+        match read_events(response, &mut reader, show).await {
+            // After the reason for stopping, only the usage can be lost.
+            Err(failure) if !reader.is_complete() => return Err(failure),
+            _ => {}
+        }
+    } else {
+        reader.body(read_json(response).await?)?;
+    }
+    Ok(reader.finish())
+}
+
+async fn read_events(response: Response, reader: &mut impl Reader, show: impl Fn(&str)) -> Result<(), Failure> {
+    let mut size = 0;
+    let bytes = response.bytes_stream().map(move |chunk| {
+        let chunk = chunk?;
+        size += chunk.len();
+        if size > LARGEST_STREAM { Err(Failure::TooLarge) } else { Ok(chunk) }
+    });
+    // Not every server closes its last event with a blank line.
+    let bytes = bytes.chain(stream::iter([Ok("\n\n".into())]));
+    let mut batches = pin!(SseStream::from_bytes_stream(bytes).ready_chunks(EVENTS_AT_ONCE));
+    let mut done = false;
+    loop {
+        let batch = if done || reader.is_complete() {
+            tokio::time::timeout(LINGER, batches.next()).await.unwrap_or_default()
+        } else {
+            batches.next().await
+        };
+        let Some(batch) = batch else { break };
+        for event in batch {
+            let data = match event {
+                Ok(event) => event.data.unwrap_or_default(),
+                Err(_) if done => return Ok(()),
+                Err(sse_stream::Error::Body(cause)) => return Err(cause.downcast().map_or_else(|_| cut(), |own| *own)),
+                Err(_) => return Err(cut()),
+            };
+            done |= data.trim() == "[DONE]";
+            if !done && !data.trim().is_empty() {
+                let event = serde_json::from_str(&data).map_err(|_| cut())?;
+                Failure::in_body(&event)?;
+                reader.event(event)?;
+            }
+        }
+        show(reader.text());
+    }
+    if done { Ok(()) } else { Err(cut()) }
+}
+
+fn cut() -> Failure {
+    Failure::Broken("its reply broke off".into())
+}

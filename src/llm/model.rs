@@ -1,0 +1,138 @@
+//! The model as the rest of the program sees it: one main server, and perhaps a fallback behind it.
+
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use tokio::sync::watch;
+
+use super::{
+    endpoint::Endpoint,
+    error::{ModelError, SettingNames},
+    message::{Completion, Message, Request, Usage},
+    quirks::Quirk,
+    schema::{parse_answer, strict_schema_of},
+    wire::{Call, Purpose},
+};
+use crate::{config::settings::ModelSettings, domain::clock::SharedClock};
+
+/// Clones share their connections and what they have learned about the server.
+#[derive(Clone)]
+pub struct Model(Arc<Shared>);
+
+struct Shared {
+    main: Endpoint,
+    fallback: Option<Endpoint>,
+    /// While the fallback stands in, the main model gets one attempt, so that no step waits out the retries again.
+    standing_in: AtomicBool,
+    clock: SharedClock,
+}
+
+impl Model {
+    pub fn new(settings: &ModelSettings, fallback: Option<&ModelSettings>, clock: SharedClock) -> anyhow::Result<Self> {
+        Self::with_prefix("EXAMEN", settings, fallback, clock)
+    }
+
+    /// A model whose errors name the settings that begin with `prefix`, such as `EXAMEN_REFLECTION`.
+    pub fn with_prefix(
+        prefix: &str,
+        settings: &ModelSettings,
+        fallback: Option<&ModelSettings>,
+        clock: SharedClock,
+    ) -> anyhow::Result<Self> {
+        let main = Endpoint::new(settings, SettingNames::under(prefix))?;
+        let fallback = fallback.map(|settings| Endpoint::new(settings, SettingNames::under("EXAMEN_FALLBACK")));
+        Ok(Self(Arc::new(Shared { main, fallback: fallback.transpose()?, standing_in: AtomicBool::new(false), clock })))
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.main.settings.name
+    }
+
+    pub fn context_tokens(&self) -> usize {
+        self.0.main.settings.context_tokens
+    }
+
+    /// The most output that a call asks for.
+    pub fn reply_tokens(&self) -> usize {
+        self.0.main.reply_tokens()
+    }
+
+    pub async fn complete(&self, request: Request<'_>) -> Result<Completion, ModelError> {
+        Ok(self.call(Call { request, purpose: Purpose::Reply }).await?.0)
+    }
+
+    /// Keeps `so_far` at the visible text, and empties it when an attempt fails.
+    pub async fn stream(&self, request: Request<'_>, so_far: &watch::Sender<String>) -> Result<Completion, ModelError> {
+        Ok(self.call(Call { request, purpose: Purpose::Stream(so_far) }).await?.0)
+    }
+
+    /// Asks one question whose answer is a `T`, which must be a struct. An invalid answer is not asked for again.
+    pub async fn structured<T: DeserializeOwned + JsonSchema>(
+        &self,
+        name: &str,
+        prompt: &str,
+    ) -> Result<(T, Usage), ModelError> {
+        let (schema, messages) = (strict_schema_of::<T>(), [Message::user(prompt)]);
+        let request = Request { system: "", messages: &messages, tools: &[] };
+        let call = Call { request, purpose: Purpose::Structured { name, schema: &schema } };
+        let (Completion { reply, usage, .. }, endpoint) = self.call(call).await?;
+        match parse_answer(&reply.text) {
+            Ok(value) => Ok((value, usage)),
+            Err(_) if reply.cut_off => Err(ModelError::Invalid { why: "it ran into the output limit".into(), usage }),
+            Err(why) => {
+                endpoint.quirks.note(Quirk::IgnoresSchema);
+                Err(ModelError::Invalid { why: endpoint.server().quote(&why), usage })
+            }
+        }
+    }
+
+    /// Asks the main model once for a few tokens. A list of models would prove less: some servers show theirs
+    /// to anyone, and others answer to names that they don't list.
+    pub async fn check(&self) -> Result<(), ModelError> {
+        let request = Request { system: "", messages: &[Message::user("Say OK.")], tools: &[] };
+        match self.0.main.call(Call { request, purpose: Purpose::Check }, None).await {
+            Err(ModelError::Setup(line)) => Err(ModelError::Setup(match self.0.main.near_names().await {
+                Some(names) => format!("{line} The nearest models it offers: {names}."),
+                None => line,
+            })),
+            result => result.map(drop),
+        }
+    }
+
+    async fn call(&self, call: Call<'_>) -> Result<(Completion, &Endpoint), ModelError> {
+        use ModelError::{Setup, Unavailable};
+        let Shared { main, fallback, standing_in, clock } = &*self.0;
+        let patient = !standing_in.load(Ordering::Relaxed);
+        let (error, fallback) = match (main.call(call, patient.then_some(&**clock)).await, fallback) {
+            (Err(error @ (Setup(_) | Unavailable(_))), Some(fallback)) => (error, fallback),
+            (result, _) => {
+                standing_in.store(false, Ordering::Relaxed);
+                return Ok((result?, main));
+            }
+        };
+        tracing::warn!(%error, "asking the fallback model");
+        let result = fallback.call(call, Some(&**clock)).await;
+        standing_in.store(result.is_ok(), Ordering::Relaxed);
+        match result {
+            Ok(completion) => Ok((Completion { fallback_cause: Some(error.to_string()), ..completion }, fallback)),
+            Err(second @ (Setup(_) | Unavailable(_))) => {
+                let both = format!("{error} The fallback failed too. {second}");
+                Err(if matches!((error, second), (Setup(_), Setup(_))) { Setup(both) } else { Unavailable(both) })
+            }
+            Err(about_the_request) => Err(about_the_request),
+        }
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Model").field(&self.name()).finish()
+    }
+}

@@ -24,7 +24,7 @@ use super::{
     wire::{Answer, Call, Purpose, items, take, text_of},
 };
 use crate::{
-    config::settings::{ModelSettings, Provider},
+    config::{ModelSettings, Provider},
     domain::clock::Clock,
 };
 
@@ -37,11 +37,13 @@ pub(super) struct Endpoint {
     names: SettingNames,
     client: Client,
     url: Url,
+    /// The same server on the other wire. Ollama, for one, enforces schemas only there.
+    chat_wire: Option<Box<Endpoint>>,
 }
 
 impl Endpoint {
     pub fn new(settings: &ModelSettings, names: SettingNames) -> anyhow::Result<Self> {
-        let (mut headers, quirks) = (HeaderMap::new(), KnownQuirks::default());
+        let (mut headers, mut chat_wire) = (HeaderMap::new(), None);
         let key = settings.api_key.as_ref().map(|key| key.expose_secret().trim());
         let at_anthropic = settings.base_url.host_str() == Some(anthropic::HOST);
         let mut path = openai::PATH;
@@ -52,7 +54,8 @@ impl Endpoint {
                 headers.insert("x-api-key", http::secret_header(key, &names.key)?);
             }
             if !at_anthropic {
-                quirks.note(Quirk::IgnoresSchema);
+                let settings = ModelSettings { provider: Provider::OpenAi, ..settings.clone() };
+                chat_wire = Some(Box::new(Self::new(&settings, names.clone())?));
             }
         }
         if let Some(key) = key.filter(|_| !at_anthropic || settings.provider == Provider::OpenAi) {
@@ -60,7 +63,7 @@ impl Endpoint {
         }
         let url = settings.base_url.join(path).with_context(|| format!("{} is not a web address", names.url))?;
         let client = http::client(&url, settings.timeout, headers)?;
-        Ok(Self { settings: settings.clone(), quirks, names, client, url })
+        Ok(Self { settings: settings.clone(), quirks: KnownQuirks::default(), names, client, url, chat_wire })
     }
 
     pub fn reply_tokens(&self) -> usize {
@@ -74,6 +77,21 @@ impl Endpoint {
 
     /// Waits out passing failures on `clock`; without one, the first of them is final.
     pub async fn call(&self, call: Call<'_>, clock: Option<&dyn Clock>) -> Result<Completion, ModelError> {
+        let quirks = self.quirks.get();
+        if let (Purpose::Structured { .. }, Some(chat_wire)) = (call.purpose, &self.chat_wire)
+            && quirks.has(Quirk::IgnoresSchema)
+            && !quirks.has(Quirk::NoChatWire)
+        {
+            match chat_wire.call_with_retries(call, None).await {
+                Ok(completion) => return Ok(completion),
+                Err(ModelError::Setup(_)) => self.quirks.note(Quirk::NoChatWire),
+                Err(_) => {}
+            }
+        }
+        self.call_with_retries(call, clock).await
+    }
+
+    async fn call_with_retries(&self, call: Call<'_>, clock: Option<&dyn Clock>) -> Result<Completion, ModelError> {
         let (mut quirks, mut backoff, mut usage) = (self.quirks.get(), Backoff::default(), Usage::default());
         loop {
             let failure = match self.attempt(call, quirks, &mut usage).await {
@@ -142,10 +160,11 @@ impl Endpoint {
     }
 
     fn body(&self, call: Call, quirks: Quirks) -> serde_json::Result<Vec<u8>> {
+        let may_ignore_schema = quirks.has(Quirk::IgnoresSchema) || self.chat_wire.is_some();
         let in_words;
         let mut history = history::repair(call.request.messages, &self.settings, quirks);
         if let Purpose::Structured { schema, .. } = call.purpose
-            && (quirks.has(Quirk::NoSchema) || quirks.has(Quirk::IgnoresSchema))
+            && (quirks.has(Quirk::NoSchema) || may_ignore_schema)
             && let Some(Entry::User { text, .. }) = history.last_mut()
         {
             in_words = format!("{text}\n\nAnswer with one JSON object and nothing else. Its JSON Schema:\n{schema}");

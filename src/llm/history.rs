@@ -12,7 +12,7 @@ use super::{
     message::{Image, Message, Reply, ToolCall},
     quirks::{Quirk, Quirks},
 };
-use crate::config::settings::{ModelSettings, Provider};
+use crate::config::{ModelSettings, Provider};
 
 const OPENING: &str = "(The conversation so far follows.)";
 const GO_ON: &str = "(Go on.)";

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::text::estimate_tokens;
-use crate::config::settings::{ModelSettings, Provider};
+use crate::config::{ModelSettings, Provider};
 
 /// The role markers around a message or a call.
 const FRAME_TOKENS: usize = 4;

@@ -20,7 +20,7 @@ use super::{
     schema::{parse_answer, strict_schema_of},
     wire::{Call, Purpose},
 };
-use crate::{config::settings::ModelSettings, domain::clock::SharedClock};
+use crate::{config::ModelSettings, domain::clock::SharedClock};
 
 /// Clones share their connections and what they have learned about the server.
 #[derive(Clone)]

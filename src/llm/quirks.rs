@@ -1,6 +1,6 @@
 //! What one server turned out to refuse or need, learned from its own error messages.
 
-use std::sync::atomic::{AtomicU16, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Quirk {
@@ -14,8 +14,10 @@ pub(super) enum Quirk {
     NoTools,
     NoCacheMarks,
     NoSchema,
-    /// Takes a schema but may not enforce it.
+    /// Took a schema, and then gave an answer that did not fit it.
     IgnoresSchema,
+    /// Speaks Anthropic's wire alone.
+    NoChatWire,
     /// Its chat template wants user and assistant strictly by turns.
     Alternates,
     /// Thinking from earlier turns is void once the prompt before it has changed.
@@ -28,20 +30,20 @@ pub(super) enum Quirk {
 }
 
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Quirks(u16);
+pub(super) struct Quirks(u32);
 
 impl Quirks {
     pub fn has(self, quirk: Quirk) -> bool {
-        self.0 & (1 << quirk as u16) != 0
+        self.0 & (1 << quirk as u32) != 0
     }
 
     pub fn with(self, quirk: Quirk) -> Self {
-        Self(self.0 | (1 << quirk as u16))
+        Self(self.0 | (1 << quirk as u32))
     }
 }
 
 #[derive(Default)]
-pub(super) struct KnownQuirks(AtomicU16);
+pub(super) struct KnownQuirks(AtomicU32);
 
 impl KnownQuirks {
     pub fn get(&self) -> Quirks {
@@ -50,7 +52,7 @@ impl KnownQuirks {
 
     pub fn remember(&self, quirks: Quirks) {
         // Refused thinking is a fault of one history, and the next turn needs its own.
-        self.0.fetch_or(quirks.0 & !(1 << Quirk::NoThinking as u16), Ordering::Relaxed);
+        self.0.fetch_or(quirks.0 & !(1 << Quirk::NoThinking as u32), Ordering::Relaxed);
     }
 
     pub fn note(&self, quirk: Quirk) {

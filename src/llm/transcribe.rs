@@ -14,7 +14,7 @@ use super::{
     failure::{Failure, Server},
     http,
 };
-use crate::config::settings::TranscriptionSettings;
+use crate::config::TranscriptionSettings;
 
 const LARGEST_AUDIO_MIB: usize = 25;
 const SILENCE: Duration = Duration::from_secs(180);

@@ -1,3 +1,5 @@
 //! The real wiring against fake servers on loopback. One binary, to keep linking short.
 
+mod real_model;
 mod support;
+mod wires;

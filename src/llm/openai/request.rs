@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
-    config::settings::ModelSettings,
+    config::ModelSettings,
     llm::{
         history::{AnsweredCall, Entry},
         message::{Image, ToolSpec},

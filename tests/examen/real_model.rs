@@ -1,0 +1,95 @@
+//! Both wires against a real server that speaks both, such as Ollama.
+//!
+//! Set `EXAMEN_TEST_MODEL_URL`, and `EXAMEN_TEST_MODEL` unless it is smollm2, then run
+//! `cargo test --test examen real_model -- --ignored`. The weakest model must pass, so its words aren't judged.
+
+use std::{env, sync::Arc, time::Duration};
+
+use examen::{
+    config::{ModelSettings, Provider},
+    domain::clock::SystemClock,
+    llm::{Message, Model, ModelError, Reply, Request, ToolCall, ToolSpec, schema_of},
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::sync::watch;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+struct Place {
+    city: String,
+}
+
+fn settings() -> [ModelSettings; 2] {
+    let url = env::var("EXAMEN_TEST_MODEL_URL").expect("EXAMEN_TEST_MODEL_URL names the server");
+    [Provider::OpenAi, Provider::Anthropic].map(|provider| ModelSettings {
+        provider,
+        name: env::var("EXAMEN_TEST_MODEL").unwrap_or_else(|_| "smollm2".into()),
+        base_url: format!("{}/v1/", url.trim_end_matches('/').trim_end_matches("/v1")).parse().unwrap(),
+        api_key: None,
+        // A small window keeps the replies short.
+        context_tokens: 512,
+        timeout: Duration::from_secs(300),
+    })
+}
+
+fn connect(settings: ModelSettings) -> Model {
+    Model::new(&settings, None, Arc::new(SystemClock)).unwrap()
+}
+
+#[tokio::test]
+#[ignore = "needs EXAMEN_TEST_MODEL_URL"]
+async fn it_answers_plainly_and_streamed() {
+    let request = Request { system: "Answer in one word.", messages: &[Message::user("Say hello.")], tools: &[] };
+    for model in settings().map(connect) {
+        let so_far = watch::Sender::new(String::new());
+        let streamed = model.stream(request, &so_far).await.unwrap();
+        assert_eq!(*so_far.borrow(), streamed.reply.text);
+        for completion in [streamed, model.complete(request).await.unwrap()] {
+            assert!(!completion.reply.text.is_empty() && completion.usage.input > 0 && completion.usage.output > 0);
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs EXAMEN_TEST_MODEL_URL"]
+async fn it_gives_a_structured_answer() {
+    for model in settings().map(connect) {
+        let ask = || model.structured::<Place>("place", "Which city is the capital of France?");
+        // A server that ignores schemas on one wire is found out by its first invalid answer.
+        let (place, usage) = match ask().await {
+            Err(ModelError::Invalid { .. }) => ask().await,
+            first => first,
+        }
+        .unwrap();
+        assert!(!place.city.is_empty() && usage.total() > 0);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs EXAMEN_TEST_MODEL_URL"]
+async fn it_accepts_a_history_with_tool_results() {
+    let call =
+        |id: &str, arguments: &str| ToolCall { id: id.into(), name: "weather".into(), arguments: arguments.into() };
+    let calls = vec![call("whole", r#"{"city": "Oslo"}"#), call("cut", r#"{"city": "Ro"#)];
+    let messages = [
+        Message::assistant("Good morning."),
+        Message::user("How warm is it in Oslo?"),
+        Message::Assistant(Reply { calls, ..Reply::default() }),
+        Message::Tool { call_id: "whole".into(), text: "12 degrees".into(), failed: false },
+    ];
+    let tools = [ToolSpec { name: "weather".into(), description: "The weather.".into(), schema: schema_of::<Place>() }];
+    for model in settings().map(connect) {
+        model.complete(Request { system: "Be brief.", messages: &messages, tools: &tools }).await.unwrap();
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs EXAMEN_TEST_MODEL_URL"]
+async fn a_check_finds_a_misspelled_name() {
+    for mut settings in settings() {
+        connect(settings.clone()).check().await.unwrap();
+        settings.name.push('x');
+        let error = connect(settings).check().await.unwrap_err();
+        assert!(matches!(&error, ModelError::Setup(line) if line.contains("nearest")), "{error}");
+    }
+}

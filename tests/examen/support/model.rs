@@ -1,0 +1,186 @@
+//! A model server on loopback that plays scripts on both wires, and refuses what providers refuse.
+
+mod render;
+mod request;
+mod step;
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
+
+use axum::{
+    Json, Router,
+    extract::{DefaultBodyLimit, State},
+    http::{HeaderMap, Uri},
+    response::Response,
+    routing::{get, post},
+    serve::ListenerExt,
+};
+use examen::config::{ModelSettings, Provider};
+pub use request::ModelRequest;
+use serde_json::{Value, json};
+pub use step::Step;
+use tokio::{net::TcpListener, task::JoinHandle};
+
+pub const MODEL_NAME: &str = "scripted";
+pub const MODEL_KEY: &str = "key-of-the-fake-model";
+const DEFAULT_REPLY: &str = "Noted.";
+
+/// The trigger of a turn that runs this skill.
+pub fn skill(name: &str) -> String {
+    format!("<skill name=\"{name}\">")
+}
+
+#[derive(Default)]
+struct Play {
+    scripts: Vec<(String, Vec<Step>)>,
+    otherwise: Option<Step>,
+    structured: HashMap<String, Step>,
+    requests: Vec<ModelRequest>,
+    refused: Vec<String>,
+}
+
+pub struct FakeModel {
+    url: url::Url,
+    play: Arc<Mutex<Play>>,
+    server: JoinHandle<()>,
+}
+
+impl FakeModel {
+    pub async fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/v1/", listener.local_addr().unwrap()).parse().unwrap();
+        let play = Arc::<Mutex<Play>>::default();
+        let app = Router::new()
+            .route("/v1/chat/completions", post(answer))
+            .route("/v1/messages", post(answer))
+            .route("/v1/models", get(async || Json(json!({"data": [{"id": MODEL_NAME}]}))))
+            .layer(DefaultBodyLimit::disable())
+            .with_state(play.clone());
+        let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
+        Self { url, play, server: tokio::spawn(async { axum::serve(listener, app).await.unwrap() }) }
+    }
+
+    /// Ends in `/v1/`.
+    pub fn url(&self) -> url::Url {
+        self.url.clone()
+    }
+
+    pub fn settings(&self, provider: Provider) -> ModelSettings {
+        ModelSettings {
+            provider,
+            name: MODEL_NAME.into(),
+            base_url: self.url(),
+            api_key: Some(MODEL_KEY.into()),
+            context_tokens: 128_000,
+            timeout: Duration::from_secs(60),
+        }
+    }
+
+    /// A turn whose user text holds `trigger` gets these steps, one for each reply. The newest script wins.
+    pub fn on<S: Into<Step>>(&self, trigger: &str, steps: impl IntoIterator<Item = S>) {
+        self.play().scripts.push((trigger.into(), steps.into_iter().map(Into::into).collect()));
+    }
+
+    /// The answer when no script matches, in place of "Noted.".
+    pub fn otherwise(&self, step: impl Into<Step>) {
+        self.play().otherwise = Some(step.into());
+    }
+
+    /// Answers calls with this schema name. Others get the emptiest value that fits their schema.
+    pub fn structured<S: Into<Step>>(&self, name: &str, answer: impl Fn(&ModelRequest) -> S + Send + Sync + 'static) {
+        self.play().structured.insert(name.into(), Step::with(answer));
+    }
+
+    pub fn requests(&self) -> Vec<ModelRequest> {
+        self.play().requests.clone()
+    }
+
+    pub fn last_request(&self) -> ModelRequest {
+        self.play().requests.last().expect("the model was never asked").clone()
+    }
+
+    /// The latest result that any request carried for a call of `tool`.
+    pub fn result_of(&self, tool: &str) -> Option<String> {
+        let mut results = self.requests().into_iter().flat_map(|request| request.tool_results());
+        results.rfind(|(name, _)| name == tool).map(|(_, result)| result)
+    }
+
+    /// Why requests were refused as invalid. Any that are not taken fail the test at its end.
+    pub fn take_refusals(&self) -> Vec<String> {
+        std::mem::take(&mut self.play().refused)
+    }
+
+    fn play(&self) -> MutexGuard<'_, Play> {
+        self.play.lock().unwrap()
+    }
+}
+
+impl Drop for FakeModel {
+    fn drop(&mut self) {
+        self.server.abort();
+        if !std::thread::panicking() {
+            assert_eq!(self.take_refusals(), [""; 0], "the model was sent invalid requests");
+        }
+    }
+}
+
+impl Play {
+    fn step_for(&mut self, request: &ModelRequest) -> Step {
+        if let Some(fault) = request.fault() {
+            self.refused.push(fault.into());
+            return Step::error(400, fault);
+        }
+        if let Some((name, schema)) = request.schema() {
+            return self.structured.get(name).cloned().unwrap_or_else(|| emptiest(schema).into());
+        }
+        let asked = request.asked();
+        let tag = asked.split_once("<skill name=\"").and_then(|(_, rest)| rest.split_once("\">"));
+        let tag = tag.map(|(name, _)| skill(name));
+        let script = self.scripts.iter().rev().find(|(trigger, _)| match &tag {
+            Some(tag) => trigger == tag,
+            None => request.replies_since(trigger).is_some(),
+        });
+        let step = match script {
+            Some((trigger, steps)) => request.replies_since(trigger).and_then(|taken| steps.get(taken)).cloned(),
+            None if tag.is_some() => Some("Nothing to add.".into()),
+            None => self.otherwise.clone(),
+        };
+        step.unwrap_or_else(|| DEFAULT_REPLY.into())
+    }
+}
+
+async fn answer(
+    State(play): State<Arc<Mutex<Play>>>,
+    uri: Uri,
+    headers: HeaderMap,
+    Json(body): Json<Value>,
+) -> Response {
+    let provider = if uri.path().ends_with("/messages") { Provider::Anthropic } else { Provider::OpenAi };
+    let request = ModelRequest::new(provider, headers, body);
+    let (step, number) = {
+        let mut play = play.lock().unwrap();
+        play.requests.push(request.clone());
+        (play.step_for(&request), play.requests.len())
+    };
+    render::response(step, &request, number).await
+}
+
+fn emptiest(schema: &Value) -> Value {
+    if let Some(options) = schema["anyOf"].as_array() {
+        return if options.contains(&json!({"type": "null"})) { Value::Null } else { emptiest(&options[0]) };
+    }
+    match schema["type"].as_str() {
+        _ if schema["enum"].is_array() => schema["enum"][0].clone(),
+        Some("object") => {
+            let fields = schema["properties"].as_object().into_iter().flatten();
+            fields.map(|(name, field)| (name.clone(), emptiest(field))).collect()
+        }
+        Some("array") => json!([]),
+        Some("string") => json!("none"),
+        Some("boolean") => json!(false),
+        _ => json!(0),
+    }
+}

@@ -1,0 +1,147 @@
+//! What single providers add to a wire, leave out of it or refuse.
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::support::model::Step;
+
+fn chat_stream(deltas: Vec<Value>) -> Step {
+    let chunks = deltas.into_iter().map(|delta| json!({"choices": [{"delta": delta}]}));
+    Step::events(chunks.chain([json!("[DONE]")]))
+}
+
+#[tokio::test]
+async fn a_refused_parameter_costs_one_retry_ever() {
+    for (parameter, words) in [
+        ("max_tokens", "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."),
+        ("stream_options", "Unknown parameter: 'stream_options'."),
+        ("stream", "Your organization must be verified to stream this model."),
+        ("tools", "library/tiny:latest does not support tools"),
+        ("temperature", "'temperature' does not support 0.2 with this model."),
+    ] {
+        let wire = Wire::new(Provider::OpenAi, true).await;
+        let step = Step::with(move |request| match request.body.get(parameter) {
+            Some(_) => Step::error(400, words),
+            None => json!({"city": "Oslo"}).into(),
+        });
+        wire.fake.otherwise(step.clone());
+        wire.fake.structured("place", move |_| step.clone());
+        for _ in 0..2 {
+            wire.ask("Hi").await.unwrap();
+            wire.model.structured::<Place>("place", "Where?").await.unwrap();
+        }
+        assert_eq!((wire.fake.requests().len(), wire.seconds_waited()), (5, 0), "{parameter}");
+        assert_eq!(wire.fake.last_request().body["max_completion_tokens"].is_u64(), parameter == "max_tokens");
+    }
+}
+
+#[tokio::test]
+async fn an_adaptation_that_did_not_help_is_forgotten() {
+    let wire = Wire::new(Provider::OpenAi, false).await;
+    wire.fake.on("Odd", [Step::error(400, "does not support tools")]);
+    assert!(matches!(wire.ask("Odd").await, Err(ModelError::Setup(_))));
+    wire.ask("Hi").await.unwrap();
+    assert_eq!(wire.fake.last_request().tool_names(), ["weather"]);
+}
+
+#[tokio::test]
+async fn a_template_that_wants_turns_gets_neighbours_joined() {
+    let wire = Wire::new(Provider::OpenAi, false).await;
+    wire.fake.otherwise(Step::attempts([Step::error(500, "Conversation roles must alternate"), "Fine".into()]));
+    wire.send(&[Message::user("One"), Message::user("Two")]).await.unwrap();
+    assert_eq!(wire.fake.last_request().body["messages"][1]["content"], "One\n\nTwo");
+}
+
+#[tokio::test]
+async fn thinking_blocks_go_back_unchanged_until_they_are_refused() {
+    let wire = Wire::new(Provider::Anthropic, true).await;
+    let start = |index: u8, block| json!({"type": "content_block_start", "index": index, "content_block": block});
+    let delta = |index: u8, delta| json!({"type": "content_block_delta", "index": index, "delta": delta});
+    let stream = Step::events([
+        start(0, json!({"type": "thinking", "thinking": ""})),
+        delta(0, json!({"type": "thinking_delta", "thinking": "h"})),
+        delta(0, json!({"type": "thinking_delta", "thinking": "m"})),
+        delta(0, json!({"type": "signature_delta", "signature": "sig"})),
+        start(1, json!({"type": "tool_use", "id": "t", "name": "weather", "input": {}})),
+        delta(1, json!({"type": "input_json_delta", "partial_json": "{\"city\": \"Oslo\"}"})),
+        json!({"type": "message_stop"}),
+    ]);
+    wire.fake.on("Rain?", [stream]);
+    let reply = wire.ask("Rain?").await.unwrap().reply;
+    let mut history = vec![Message::user("Rain?"), Message::Assistant(reply), result("t", "0 mm")];
+    wire.send(&history).await.unwrap();
+    let expected = json!([
+        {"type": "thinking", "thinking": "hm", "signature": "sig"},
+        {"type": "tool_use", "id": "t", "name": "weather", "input": {"city": "Oslo"}},
+    ]);
+    assert_eq!(wire.fake.last_request().body["messages"][1]["content"], expected);
+
+    let other = Wire::new(Provider::OpenAi, false).await;
+    other.send(&history).await.unwrap();
+    assert!(!other.fake.last_request().body.to_string().contains("signature"));
+
+    history.extend([Message::assistant("Dry"), Message::user("Thanks")]);
+    wire.fake.otherwise(Step::attempts([Step::error(400, "Invalid `signature` in `thinking` block"), "Fine".into()]));
+    wire.send(&history).await.unwrap();
+    assert_eq!(wire.fake.last_request().body["messages"][1]["content"], json!([expected[1]]));
+}
+
+#[tokio::test]
+async fn streamed_reasoning_and_calls_without_index_or_id_are_put_together() {
+    let wire = Wire::new(Provider::OpenAi, true).await;
+    let signature = json!({"google": {"thought_signature": "sig"}});
+    let stream = chat_stream(vec![
+        json!({"reasoning_content": "h", "reasoning_details": [{"type": "reasoning.text", "index": 0, "text": "h"}]}),
+        json!({"reasoning_content": "m", "reasoning_details": [{"type": "reasoning.text", "index": 0, "text": "m"}]}),
+        json!({"reasoning_details": [{"type": "reasoning.text", "index": 0, "signature": "s"}]}),
+        json!({"tool_calls": [{"function": {"name": "weather", "arguments": "{\"city\":"}}]}),
+        json!({"tool_calls": [{"function": {"arguments": "\"Oslo\"}"}, "extra_content": signature}]}),
+        json!({"tool_calls": [{"function": {"name": "weather", "arguments": {"city": "Rome"}}}]}),
+    ]);
+    wire.fake.on("Rain?", [stream]);
+    let Completion { reply, usage, .. } = wire.ask("Rain?").await.unwrap();
+    let [oslo, rome] = &reply.calls[..] else { panic!("{reply:?}") };
+    assert_eq!((&*oslo.arguments, &*rome.arguments), (r#"{"city":"Oslo"}"#, r#"{"city":"Rome"}"#));
+    assert!(!oslo.id.is_empty() && oslo.id != rome.id && usage.input > 0 && usage.output > 0);
+
+    let history = [Message::user("Rain?"), Message::Assistant(reply)];
+    wire.send(&history).await.unwrap();
+    let sent = &wire.fake.last_request().body["messages"][2];
+    assert_eq!((&sent["reasoning_content"], &sent["tool_calls"][0]["extra_content"]), (&json!("hm"), &signature));
+    assert_eq!(
+        sent["reasoning_details"],
+        json!([{"type": "reasoning.text", "index": 0, "text": "hm", "signature": "s"}])
+    );
+
+    let mut settings = wire.fake.settings(Provider::OpenAi);
+    settings.name = "another".into();
+    let other = Model::new(&settings, None, wire.clock.clone()).unwrap();
+    other.complete(Request { system: "", messages: &history, tools: &[] }).await.unwrap();
+    assert!(!wire.fake.last_request().body.to_string().contains("signature"));
+}
+
+#[tokio::test]
+async fn plain_json_answers_a_request_for_a_stream() {
+    let wire = Wire::new(Provider::OpenAi, true).await;
+    let choice = json!({"message": {"content": "hm</think>Noon"}, "finish_reason": "length"});
+    wire.fake.otherwise(Step::json(200, json!({"choices": [choice]})));
+    let reply = wire.ask("Time?").await.unwrap().reply;
+    assert_eq!((&*reply.text, reply.cut_off), ("Noon", true));
+}
+
+#[tokio::test]
+async fn a_server_that_ignores_schemas_is_tried_on_its_chat_wire() {
+    for has_chat_wire in [true, false] {
+        let Wire { fake, model, .. } = Wire::new(Provider::Anthropic, false).await;
+        fake.structured("place", move |request| match request.provider {
+            Provider::Anthropic => Step::text("Oslo, I think."),
+            Provider::OpenAi if has_chat_wire => json!({"city": "Oslo"}).into(),
+            Provider::OpenAi => Step::error(404, "no such route"),
+        });
+        assert!(matches!(model.structured::<Place>("place", "Where?").await, Err(ModelError::Invalid { .. })));
+        for _ in 0..2 {
+            assert_eq!(model.structured::<Place>("place", "Where?").await.is_ok(), has_chat_wire);
+        }
+        assert_eq!(fake.requests().len(), if has_chat_wire { 3 } else { 4 });
+    }
+}

@@ -105,7 +105,14 @@ impl Endpoint {
             };
             show(call, "");
             if let Some(quirk) = self.adaptation(&failure, call, quirks) {
-                tracing::info!(model = %self.settings.name, ?quirk, "adapting the request to the server");
+                let model = &self.settings.name;
+                match quirk {
+                    Quirk::NoTools => tracing::warn!(
+                        "{model} takes no tools, so it can only talk. Choose another {}.",
+                        self.names.model
+                    ),
+                    _ => tracing::info!(%model, ?quirk, "adapting the request to the server"),
+                }
                 quirks = quirks.with(quirk);
                 continue;
             }

@@ -8,3 +8,4 @@ pub mod config;
 
 pub mod workspace;
 pub mod telegram;
+pub mod llm;

@@ -1,4 +1,6 @@
 //! The real wiring against fake servers on loopback. One binary, to keep linking short.
 
+mod real_model;
 mod support;
 mod telegram;
+mod wires;

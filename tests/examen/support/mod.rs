@@ -1,2 +1,3 @@
 pub mod clock;
 pub mod telegram;
+pub mod model;

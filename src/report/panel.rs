@@ -1,0 +1,161 @@
+//! What the weekly charts show, decided once for the picture and the page.
+
+use super::Week;
+
+/// Under this many turns a rate would mislead, so counts are shown.
+pub const TURNS_FOR_A_RATE: u32 = 30;
+
+/// Every word that the chart draws. The default is English; the font has Latin and Cyrillic.
+#[derive(Debug, Clone)]
+pub struct ChartLabels {
+    pub title: String,
+    /// Twelve short names, separated by spaces.
+    pub months: String,
+    pub corrections_rate: String,
+    /// Replaces `corrections_rate` when no week has enough turns for a rate.
+    pub corrections_count: String,
+    pub all: String,
+    pub repeated: String,
+    pub lessons: String,
+    pub kept: String,
+    pub broken: String,
+    pub tokens: String,
+    pub chat: String,
+    pub learning: String,
+    pub few_turns: String,
+    pub no_occasion: String,
+    pub empty: String,
+}
+
+impl Default for ChartLabels {
+    fn default() -> Self {
+        Self {
+            title: "Learning, week by week".into(),
+            months: "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".into(),
+            corrections_rate: "Corrections per 100 turns".into(),
+            corrections_count: "Corrections".into(),
+            all: "all".into(),
+            repeated: "repeated".into(),
+            lessons: "Lessons put to use".into(),
+            kept: "kept".into(),
+            broken: "broken".into(),
+            tokens: "Tokens".into(),
+            chat: "chat".into(),
+            learning: "learning".into(),
+            few_turns: "2/14 is 2 in 14 turns: too few turns for a rate".into(),
+            no_occasion: "A dash is a week in which no lesson had an occasion".into(),
+            empty: "No conversations yet".into(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Hue {
+    Blue,
+    Orange,
+    Green,
+    Red,
+    Grey,
+    Violet,
+}
+
+/// Stacked bars of two series: the upper part, then the lower one, in every pair.
+pub struct Panel<'a> {
+    pub title: &'a str,
+    pub series: [(&'a str, Hue); 2],
+    pub columns: Vec<Column>,
+    /// Explains figures that some column needs.
+    pub note: Option<&'a str>,
+}
+
+pub struct Column {
+    /// Absent when the week has nothing to measure on this panel's scale, which is not zero.
+    pub bar: Option<[f64; 2]>,
+    pub figures: [String; 2],
+}
+
+impl Column {
+    fn blank() -> Self {
+        Self { bar: None, figures: ["–".into(), "–".into()] }
+    }
+}
+
+impl Panel<'_> {
+    /// The height of the tallest bar, and at least 1.
+    pub fn peak(&self) -> f64 {
+        self.columns.iter().filter_map(|column| column.bar).map(|[upper, lower]| upper + lower).fold(1.0, f64::max)
+    }
+}
+
+pub fn panels<'a>(weeks: &[Week], labels: &'a ChartLabels) -> [Panel<'a>; 3] {
+    [corrections(weeks, labels), occasions(weeks, labels), tokens(weeks, labels)]
+}
+
+fn corrections<'a>(weeks: &[Week], labels: &'a ChartLabels) -> Panel<'a> {
+    let rates = weeks.iter().any(|week| week.turns >= TURNS_FOR_A_RATE);
+    let column = |week: &Week| {
+        let counts = [week.corrections, week.repeated];
+        let stacked = |[all, repeated]: [f64; 2]| [(all - repeated).max(0.0), repeated];
+        if week.turns >= TURNS_FOR_A_RATE {
+            let rates = counts.map(|count| per_hundred(count.into(), week.turns.into()));
+            Column { bar: Some(stacked(rates)), figures: rates.map(short) }
+        } else if week.turns == 0 && week.corrections == 0 {
+            Column::blank()
+        } else {
+            let bar = (!rates).then(|| stacked(counts.map(f64::from)));
+            Column { bar, figures: counts.map(|count| format!("{count}/{}", week.turns)) }
+        }
+    };
+    Panel {
+        title: if rates { &labels.corrections_rate } else { &labels.corrections_count },
+        series: [(&labels.all, Hue::Blue), (&labels.repeated, Hue::Orange)],
+        columns: weeks.iter().map(column).collect(),
+        note: weeks.iter().any(|week| (1..TURNS_FOR_A_RATE).contains(&week.turns)).then_some(&labels.few_turns),
+    }
+}
+
+fn occasions<'a>(weeks: &[Week], labels: &'a ChartLabels) -> Panel<'a> {
+    let columns: Vec<_> = weeks
+        .iter()
+        .map(|week| match [week.kept, week.broken].map(f64::from) {
+            [0.0, 0.0] => Column::blank(),
+            counts => Column { bar: Some(counts), figures: counts.map(short) },
+        })
+        .collect();
+    Panel {
+        title: &labels.lessons,
+        series: [(&labels.kept, Hue::Green), (&labels.broken, Hue::Red)],
+        note: columns.iter().any(|column| column.bar.is_none()).then_some(&labels.no_occasion),
+        columns,
+    }
+}
+
+fn tokens<'a>(weeks: &[Week], labels: &'a ChartLabels) -> Panel<'a> {
+    let column = |week: &Week| {
+        let counts = [week.chat_tokens as f64, week.learning_tokens as f64];
+        Column { bar: Some(counts), figures: counts.map(short) }
+    };
+    Panel {
+        title: &labels.tokens,
+        series: [(&labels.chat, Hue::Grey), (&labels.learning, Hue::Violet)],
+        columns: weeks.iter().map(column).collect(),
+        note: None,
+    }
+}
+
+pub fn per_hundred(count: u64, turns: u64) -> f64 {
+    count as f64 * 100.0 / turns as f64
+}
+
+/// A number in about four characters: 0.4, 12, 3.5k, 120M. Only zero is written as 0.
+pub fn short(value: f64) -> String {
+    let units = [(1e9, "G"), (1e6, "M"), (1e3, "k")];
+    let (size, unit) = units.into_iter().find(|(size, _)| value / size >= 0.9995).unwrap_or((1.0, ""));
+    match value / size {
+        0.0 => "0".into(),
+        ..0.05 => "<0.1".into(),
+        value @ ..9.95 => format!("{}{unit}", (value * 10.0).round() / 10.0),
+        value => format!("{value:.0}{unit}"),
+    }
+}

@@ -9,3 +9,4 @@ pub mod config;
 pub mod workspace;
 pub mod telegram;
 pub mod llm;
+pub mod report;

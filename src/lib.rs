@@ -5,3 +5,8 @@
 pub mod domain;
 
 pub mod config;
+
+pub mod document;
+
+pub mod mcp;
+pub mod web;

@@ -1,3 +1,6 @@
 //! The real wiring against fake servers on loopback. One binary, to keep linking short.
 
+mod documents;
+mod mcp;
 mod support;
+mod web;

@@ -1,1 +1,4 @@
 pub mod clock;
+pub mod mcp;
+pub mod pdf;
+pub mod site;

@@ -1,0 +1,105 @@
+//! Tools of MCP servers, over stdio and streamable HTTP. The only user of rmcp.
+
+mod connection;
+mod content;
+mod naming;
+mod process;
+mod secrets;
+mod server;
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use futures_util::future::join_all;
+use serde_json::Value;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use self::server::Server;
+use crate::{config::McpServer, domain::clock::SharedClock};
+
+#[derive(Clone)]
+pub struct Mcp(Arc<Servers>);
+
+struct Servers {
+    all: Vec<Arc<Server>>,
+    clock: SharedClock,
+    _stop_connecting: DropGuard,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct McpTool {
+    /// `server_tool`: unique, and valid for both model providers.
+    pub name: String,
+    pub description: String,
+    pub schema: Value,
+    pub everyone: bool,
+    pub ask: bool,
+}
+
+struct Offer<'a> {
+    server: &'a Server,
+    remote_name: String,
+    tool: McpTool,
+}
+
+impl Mcp {
+    /// Returns at once and connects in the background. Child processes end when the last clone is dropped.
+    pub fn start(servers: &BTreeMap<String, McpServer>, clock: SharedClock) -> Self {
+        let stop = CancellationToken::new();
+        let all = servers.iter().map(|(name, config)| Server::start(name, config, clock.clone(), stop.clone()));
+        Self(Arc::new(Servers { all: all.collect(), clock, _stop_connecting: stop.drop_guard() }))
+    }
+
+    /// Waits until the first attempt to connect to each server is over.
+    pub async fn settled(&self, at_most: Duration) {
+        tokio::select! {
+            _ = join_all(self.0.all.iter().map(|server| server.settled())) => {}
+            () = self.0.clock.sleep(at_most) => {}
+        }
+    }
+
+    /// By server, then by name. Asking also retries, in the background, failed servers whose pause is over.
+    pub fn tools(&self) -> Vec<McpTool> {
+        self.0.all.iter().for_each(Server::retry_if_due);
+        self.offers().into_iter().map(|offer| offer.tool).collect()
+    }
+
+    /// A call that failed is never sent again, since it may have taken effect.
+    pub async fn call(&self, name: &str, arguments: Value) -> Result<String> {
+        let offer = self.offers().into_iter().find(|offer| offer.tool.name == name);
+        let offer = offer.with_context(|| format!("no MCP server offers the tool {name}"))?;
+        offer.server.call(offer.remote_name, arguments).await
+    }
+
+    /// For each server, its number of tools or what is wrong and how to mend it.
+    pub fn status(&self) -> Vec<(String, Result<usize, String>)> {
+        self.0.all.iter().map(|server| (server.name.clone(), server.status())).collect()
+    }
+
+    fn offers(&self) -> Vec<Offer<'_>> {
+        let server_names: Vec<_> = self.0.all.iter().map(|server| server.name.as_str()).collect();
+        let mut taken = HashSet::new();
+        let mut offers = Vec::new();
+        for server in &self.0.all {
+            for remote in server.tools() {
+                let name = naming::tool_name(&server.name, &remote.name, &server_names);
+                if !taken.insert(name.clone()) {
+                    continue;
+                }
+                let tool = McpTool {
+                    description: content::description(&remote),
+                    schema: content::schema(&remote),
+                    everyone: server.config.everyone,
+                    ask: server.config.ask.iter().any(|asked| ["*", &remote.name, &name].contains(&asked.as_str())),
+                    name,
+                };
+                offers.push(Offer { server, remote_name: remote.name.into_owned(), tool });
+            }
+        }
+        offers
+    }
+}

@@ -1,0 +1,101 @@
+//! A server's child process: it inherits none of our secrets, and it ends with everything it started.
+
+use std::{collections::BTreeMap, process::Stdio, time::Duration};
+
+use anyhow::{Context, Result, anyhow};
+use rustix::process::{Pid, Signal, kill_process_group};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, BufReader},
+    process::{Child, ChildStderr, ChildStdin, ChildStdout, Command},
+    sync::watch,
+};
+
+const INHERITED: [&str; 3] = ["PATH", "HOME", "LANG"];
+const TIME_TO_EXIT: Duration = Duration::from_secs(2);
+const MAX_LINE_BYTES: u64 = 4096;
+
+pub struct Process {
+    group: Option<Group>,
+    last_line: watch::Receiver<String>,
+}
+
+/// Launchers such as npx run the real server as a grandchild. The leader is never waited for before the
+/// drop, so its id can't have passed to another process.
+struct Group(Child);
+
+impl Process {
+    pub fn spawn(
+        command: &str,
+        args: &[String],
+        env: &BTreeMap<String, SecretString>,
+    ) -> Result<(Self, (ChildStdout, ChildStdin))> {
+        let mut child = Command::new(command)
+            .args(args)
+            .env_clear()
+            .envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
+            .envs(env.iter().map(|(name, value)| (name, value.expose_secret())))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .process_group(0)
+            .kill_on_drop(true)
+            .spawn()
+            .map_err(|error| anyhow!("can't run {command}: {error}"))?;
+        let pipes = child.stdout.take().zip(child.stdin.take()).context("the process has no pipes")?;
+        let (sender, last_line) = watch::channel(String::new());
+        if let Some(stderr) = child.stderr.take() {
+            tokio::spawn(keep_last_line(stderr, sender));
+        }
+        Ok((Self { group: Some(Group(child)), last_line }, pipes))
+    }
+
+    /// The last line on its standard error, which usually says why it stopped.
+    pub async fn last_words(&self) -> Option<String> {
+        let mut line = self.last_line.clone();
+        let _ = tokio::time::timeout(Duration::from_millis(500), line.wait_for(|_| false)).await;
+        Some(line.borrow().clone()).filter(|line| !line.is_empty())
+    }
+}
+
+async fn keep_last_line(stderr: ChildStderr, last_line: watch::Sender<String>) {
+    let mut stderr = BufReader::new(stderr);
+    let mut line = Vec::new();
+    let mut starts_line = true;
+    while let Ok(1..) = (&mut stderr).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await {
+        // The tail of a long line could begin inside a secret, which would then escape redaction.
+        if starts_line && !line.trim_ascii().is_empty() {
+            last_line.send_replace(String::from_utf8_lossy(line.trim_ascii()).into_owned());
+        }
+        starts_line = line.ends_with(b"\n");
+        line.clear();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let Some(group) = self.group.take() else { return };
+        group.signal(Signal::TERM);
+        // Without a runtime, or when it shuts down, the group is dropped at once.
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(async move {
+                tokio::time::sleep(TIME_TO_EXIT).await;
+                drop(group);
+            });
+        }
+    }
+}
+
+impl Group {
+    fn signal(&self, signal: Signal) {
+        if let Some(leader) = self.0.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+            let _ = kill_process_group(leader, signal);
+        }
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.signal(Signal::KILL);
+    }
+}

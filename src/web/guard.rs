@@ -1,0 +1,110 @@
+//! Keeps fetches off the owner's own machine and network. Callers connect only to the addresses returned here.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use url::{Host, Url};
+
+pub async fn checked_addresses(url: &Url, allowed_hosts: &[String]) -> Result<Vec<SocketAddr>> {
+    ensure!(matches!(url.scheme(), "http" | "https"), "only http and https addresses can be fetched");
+    let (host, port) = url.host().zip(url.port_or_known_default()).context("the address names no host")?;
+    let addresses = match host {
+        Host::Ipv4(address) => vec![(address, port).into()],
+        Host::Ipv6(address) => vec![(address, port).into()],
+        Host::Domain(name) => tokio::net::lookup_host((name, port))
+            .await
+            .map_err(|_| anyhow!("can't find the host {name}; check its spelling"))?
+            .collect::<Vec<_>>(),
+    };
+    ensure!(
+        addresses.iter().all(|address| is_public(address.ip())) || allowed_hosts.iter().any(|entry| names(entry, url)),
+        "{host} has a private address; the owner can allow it under web.allowed_hosts in examen.yaml"
+    );
+    Ok(addresses)
+}
+
+/// An entry is a host, with a port if it allows only that one. A pasted URL stands for its host and port.
+fn names(entry: &str, url: &Url) -> bool {
+    let entry = entry.trim();
+    let authority = entry.split_once("://").map_or(entry, |(_, rest)| rest);
+    // A scheme without a default port keeps an explicit `:80`.
+    let parsed = Url::parse(&format!("any://{authority}")).or_else(|_| Url::parse(&format!("any://[{authority}]")));
+    let host = |url: &Url| Host::parse(url.host_str()?.trim_end_matches('.')).ok();
+    parsed.is_ok_and(|entry| {
+        host(&entry).is_some_and(|allowed| Some(allowed) == host(url))
+            && entry.port().is_none_or(|port| Some(port) == url.port_or_known_default())
+    })
+}
+
+fn is_public(address: IpAddr) -> bool {
+    match address {
+        IpAddr::V4(address) => is_public_v4(address),
+        IpAddr::V6(address) => is_public_v6(address),
+    }
+}
+
+fn is_public_v4(address: Ipv4Addr) -> bool {
+    let special = matches!(
+        address.octets(),
+        [0, ..] // this network
+            | [100, 64..=127, ..] // carrier-grade NAT, and Tailscale
+            | [168, 63, 129, 16] // Azure's host agent
+            | [192, 0, 0, _] // protocol assignments
+            | [192, 88, 99, _] // 6to4 relays
+            | [198, 18..=19, ..] // benchmarking
+            | [224..=255, ..] // multicast, reserved and broadcast
+    );
+    !(special || address.is_private() || address.is_loopback() || address.is_link_local() || address.is_documentation())
+}
+
+fn is_public_v6(address: Ipv6Addr) -> bool {
+    match address.segments() {
+        // NAT64 is how a host without IPv4 reaches most of the web.
+        [0x64, 0xff9b, 0, 0, 0, 0, high, low] => is_public_v4((u32::from(high) << 16 | u32::from(low)).into()),
+        // Teredo and other assignments, documentation, and 6to4.
+        [0x2001, 0..=0x1ff | 0xdb8, ..] | [0x3fff, 0..=0xfff, ..] | [0x2002, ..] => false,
+        [first, ..] => (0x2000..=0x3fff).contains(&first),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn special_addresses_are_not_public() {
+        let special = "0.0.0.0 10.1.2.3 100.64.0.0 100.127.255.255 127.9.9.9 169.254.1.1 172.16.0.0 172.31.255.255 \
+            192.0.0.8 192.0.2.1 192.168.1.1 198.19.0.1 224.0.0.1 255.255.255.255 :: ::1 ::10.0.0.1 ::ffff:127.0.0.1 \
+            64:ff9b::10.0.0.1 64:ff9b:1::1 2001::1 2001:db8::1 2002:a00:1:: fc00::1 fd12::1 fe80::1 fec0::1 ff02::1";
+        for address in special.split_whitespace() {
+            assert!(!is_public(address.parse().unwrap()), "{address}");
+        }
+    }
+
+    #[test]
+    fn their_neighbours_are_public() {
+        let public = "9.255.255.255 11.0.0.0 100.63.255.255 100.128.0.0 172.15.255.255 172.32.0.0 223.255.255.255 \
+            2001:200::1 2a00::1 64:ff9b::11.0.0.1";
+        for address in public.split_whitespace() {
+            assert!(is_public(address.parse().unwrap()), "{address}");
+        }
+    }
+
+    #[test]
+    fn an_entry_allows_its_own_host_and_port_only() {
+        for (entry, url, allowed) in [
+            ("Wiki.lan", "http://wiki.lan.:8080/a", true),
+            ("http://wiki.lan/start", "https://wiki.lan", true),
+            ("wiki.lan:80", "http://wiki.lan", true),
+            ("bücher.lan", "http://BÜCHER.lan", true),
+            ("fd12::1", "http://[fd12:0::1]", true),
+            ("10.0.0.1", "http://0xa000001", true),
+            ("wiki.lan:80", "http://wiki.lan:81", false),
+            ("wiki.lan", "http://wiki.lan@other.lan", false),
+            ("wiki.lan", "http://my.wiki.lan", false),
+            ("", "http://wiki.lan", false),
+        ] {
+            assert_eq!(names(entry, &url.parse().unwrap()), allowed, "{entry} for {url}");
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Reading pages and searching. Each request makes its own client, so an idle daemon holds none.
+
+mod fetch;
+mod guard;
+mod html;
+mod search;
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Result, anyhow, ensure};
+use reqwest::{ClientBuilder, Response, redirect::Policy};
+
+use crate::{config::WebSettings, document::Reader};
+
+/// For a whole download, redirects included.
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+const MEGABYTE: usize = 1024 * 1024;
+
+#[derive(Clone)]
+pub struct Web {
+    settings: Arc<WebSettings>,
+    reader: Reader,
+    time_limit: Duration,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Page {
+    /// Where the redirects ended.
+    pub url: String,
+    pub title: Option<String>,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hit {
+    pub title: String,
+    pub url: String,
+    pub snippet: String,
+}
+
+impl Web {
+    pub fn new(settings: &WebSettings) -> Self {
+        Self { settings: Arc::new(settings.clone()), reader: Reader::default(), time_limit: TIME_LIMIT }
+    }
+
+    pub fn with_reader(self, reader: Reader) -> Self {
+        Self { reader, ..self }
+    }
+
+    pub fn with_time_limit(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
+    }
+
+    async fn in_time<T>(&self, download: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::time::timeout(self.time_limit, download)
+            .await
+            .map_err(|_| anyhow!("the server didn't finish answering within {:?}; try again later", self.time_limit))?
+    }
+}
+
+/// It follows no redirect: one could lead past the guard, or carry a key to another host.
+fn client() -> ClientBuilder {
+    reqwest::Client::builder()
+        .user_agent(concat!("Mozilla/5.0 (compatible; Examen/", env!("CARGO_PKG_VERSION"), ")"))
+        .redirect(Policy::none())
+}
+
+async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>> {
+    let too_large = || format!("the answer is over {} MB, which is too large to read", limit / MEGABYTE);
+    ensure!(response.content_length().is_none_or(|length| length <= limit as u64), too_large());
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(|error| anyhow!("the answer broke off: {}", cause(error)))? {
+        ensure!(body.len() + chunk.len() <= limit, too_large());
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}
+
+/// The innermost reason, without the address, which may hold a password.
+fn cause(error: reqwest::Error) -> String {
+    anyhow::Error::new(error.without_url()).root_cause().to_string()
+}
+
+fn one_line(text: &str, max_chars: usize) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(max_chars).collect()
+}

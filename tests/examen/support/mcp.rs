@@ -1,0 +1,115 @@
+//! An MCP server over streamable HTTP. Its tools: `echo` returns its `text`, `fail` reports it as an error,
+//! `measure` has only structured output, and `hang` never answers.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use axum::{
+    Json, Router,
+    extract::State,
+    http::{HeaderMap, StatusCode},
+    response::{IntoResponse, Response},
+    routing::post,
+};
+use examen::config::{McpServer, McpTransport};
+use serde_json::{Value, json};
+
+use super::site::Site;
+
+pub const KEY: &str = "fake-mcp-key";
+
+pub struct FakeMcp {
+    site: Site,
+    seen: Arc<Mutex<Seen>>,
+}
+
+#[derive(Default)]
+struct Seen {
+    calls: Vec<(String, Value)>,
+    requests: usize,
+    session: usize,
+    down: bool,
+}
+
+impl FakeMcp {
+    pub async fn start() -> Self {
+        let seen = Arc::<Mutex<Seen>>::default();
+        Self { site: Site::serve(Router::new().route("/mcp", post(answer)).with_state(seen.clone())).await, seen }
+    }
+
+    pub fn url(&self) -> String {
+        self.site.url("/mcp")
+    }
+
+    pub fn settings(&self) -> McpServer {
+        let headers = BTreeMap::from([("Authorization".to_owned(), format!("Bearer {KEY}").into())]);
+        let transport = McpTransport::Http { url: self.url().parse().unwrap(), headers };
+        McpServer { transport, everyone: false, ask: Vec::new(), timeout: Duration::from_secs(60) }
+    }
+
+    /// The name and arguments of each tool call so far.
+    pub fn calls(&self) -> Vec<(String, Value)> {
+        self.seen.lock().unwrap().calls.clone()
+    }
+
+    pub fn requests(&self) -> usize {
+        self.seen.lock().unwrap().requests
+    }
+
+    pub fn set_down(&self, down: bool) {
+        self.seen.lock().unwrap().down = down;
+    }
+
+    pub fn forget_sessions(&self) {
+        self.seen.lock().unwrap().session += 1;
+    }
+}
+
+async fn answer(State(seen): State<Arc<Mutex<Seen>>>, headers: HeaderMap, Json(request): Json<Value>) -> Response {
+    let params = &request["params"];
+    let session = {
+        let mut seen = seen.lock().unwrap();
+        seen.requests += 1;
+        if seen.down {
+            return StatusCode::SERVICE_UNAVAILABLE.into_response();
+        }
+        if let Some(wrong) = headers.get("authorization").filter(|sent| **sent != format!("Bearer {KEY}")) {
+            return (StatusCode::UNAUTHORIZED, format!("unknown key\n{wrong:?}")).into_response();
+        }
+        if headers.get("mcp-session-id").is_some_and(|sent| *sent != seen.session.to_string()) {
+            return StatusCode::NOT_FOUND.into_response();
+        }
+        if request["method"] == "tools/call" {
+            seen.calls.push((params["name"].as_str().unwrap().to_owned(), params["arguments"].clone()));
+        }
+        seen.session.to_string()
+    };
+    let text = json!([{ "type": "text", "text": params["arguments"]["text"] }]);
+    let takes_text = json!({ "type": "object", "properties": { "text": { "type": "string" } } });
+    let result = match (request["method"].as_str().unwrap(), params["name"].as_str()) {
+        ("initialize", _) => json!({
+            "protocolVersion": "2025-06-18",
+            "capabilities": { "tools": {} },
+            "serverInfo": { "name": "fake", "version": "1" },
+        }),
+        ("tools/list", _) if params["cursor"].is_null() => json!({
+            "tools": [{ "name": "measure", "inputSchema": { "anyOf": [takes_text] } }, { "name": "hang", "inputSchema": {} }],
+            "nextCursor": "rest",
+        }),
+        ("tools/list", _) => json!({ "tools": [
+            { "name": "fail", "inputSchema": takes_text },
+            { "name": "echo", "description": "Repeats a text.", "inputSchema": takes_text },
+        ] }),
+        ("tools/call", Some("echo")) => json!({ "content": text }),
+        ("tools/call", Some("fail")) => json!({ "content": text, "isError": true }),
+        ("tools/call", Some("measure")) => json!({ "content": [], "structuredContent": { "metres": 3 } }),
+        ("tools/call", _) => std::future::pending().await,
+        _ => return StatusCode::ACCEPTED.into_response(),
+    };
+    let message = json!({ "jsonrpc": "2.0", "id": request["id"], "result": result });
+    ([("content-type", "text/event-stream"), ("mcp-session-id", &session)], format!("data: {message}\n\n"))
+        .into_response()
+}

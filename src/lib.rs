@@ -10,3 +10,7 @@ pub mod workspace;
 pub mod telegram;
 pub mod llm;
 pub mod report;
+pub mod document;
+
+pub mod mcp;
+pub mod web;

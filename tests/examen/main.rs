@@ -4,3 +4,7 @@ mod real_model;
 mod support;
 mod telegram;
 mod wires;
+mod documents;
+mod mcp;
+mod support;
+mod web;

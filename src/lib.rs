@@ -5,12 +5,24 @@
 pub mod domain;
 
 pub mod config;
-
-pub mod workspace;
-pub mod telegram;
-pub mod llm;
-pub mod report;
 pub mod document;
+pub mod prompts;
+pub mod report;
+pub mod wording;
 
+pub mod llm;
 pub mod mcp;
+pub mod store;
+pub mod telegram;
 pub mod web;
+pub mod workspace;
+
+pub mod home;
+
+pub mod lessons;
+
+pub mod tools;
+
+pub mod agent;
+
+pub mod approval;

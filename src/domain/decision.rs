@@ -7,14 +7,16 @@ use regex_lite::Regex;
 const MOST_NUMBERS: usize = 100;
 const LONGEST_ANSWER: usize = 16 * 1024;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Items {
     All,
     Numbers(Vec<u32>),
     Unnumbered,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Target {
     Project,
     /// The file as typed, such as `notes/house.md`.
@@ -22,7 +24,8 @@ pub enum Target {
     Skill(Option<String>),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Act {
     Approve,
     Reject { reason: Option<String> },
@@ -38,7 +41,7 @@ pub enum Act {
     Stop,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Answer {
     pub items: Items,
     pub act: Act,

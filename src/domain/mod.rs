@@ -1,5 +1,6 @@
 //! Values and pure decisions. Nothing here touches a file, a socket or the database.
 
+pub mod assessment;
 pub mod change;
 pub mod clock;
 pub mod conversation;
@@ -10,11 +11,16 @@ pub mod frontmatter;
 pub mod ids;
 pub mod journal;
 pub mod lesson;
+pub mod lines;
+pub mod offer;
 pub mod outgoing;
 pub mod path;
 pub mod schedule;
 pub mod secrets;
+pub mod template;
 pub mod text;
+pub mod wish;
+pub mod work;
 
 /// Property tests try the same cases on every run and leave no files behind.
 #[cfg(test)]

@@ -2,6 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{
+    conversation::Conversation,
+    ids::{MessageId, OfferId, PostId, TurnId},
+    work::MessageOrigin,
+};
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Button {
     pub label: String,
@@ -12,10 +18,72 @@ pub struct Button {
 /// Rows of buttons.
 pub type Keyboard = Vec<Vec<Button>>;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct File {
     pub name: String,
+    #[serde(skip)]
     pub bytes: Vec<u8>,
     /// Shown as a picture rather than offered as a download.
     pub picture: bool,
+}
+
+/// An entry of the outbox.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Post {
+    pub to: Conversation,
+    pub markdown: String,
+    pub action: Action,
+    pub keyboard: Keyboard,
+    pub silent: bool,
+    pub reply_to: Option<MessageId>,
+    pub origin: MessageOrigin,
+    pub turn: Option<TurnId>,
+    pub offer: Option<OfferId>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Send,
+    /// The text is the file's caption.
+    SendFile(File),
+    /// Replaces the text of what an earlier post sent.
+    Edit(PostId),
+    /// Replaces the buttons under what an earlier post sent.
+    SetKeyboard(PostId),
+    /// The text is the emoji.
+    React(MessageId),
+}
+
+impl Post {
+    /// A message in the product's own words.
+    pub fn notice(to: Conversation, markdown: impl Into<String>) -> Self {
+        Self {
+            to,
+            markdown: markdown.into(),
+            action: Action::Send,
+            keyboard: Keyboard::new(),
+            silent: false,
+            reply_to: None,
+            origin: MessageOrigin::Notice,
+            turn: None,
+            offer: None,
+        }
+    }
+
+    /// A message in the model's words.
+    pub fn speech(to: Conversation, markdown: &str, turn: TurnId) -> Self {
+        // The owner must be able to trust that what begins like a digest is one.
+        let opening = markdown.trim_start_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+        let mark = if opening.starts_with("daily reflection") { "💬\n\n" } else { "" };
+        Self { origin: MessageOrigin::Reply, turn: Some(turn), ..Self::notice(to, format!("{mark}{markdown}")) }
+    }
+
+    pub fn with_keyboard(self, keyboard: Keyboard) -> Self {
+        Self { keyboard, ..self }
+    }
+
+    pub fn with_action(self, action: Action) -> Self {
+        Self { action, ..self }
+    }
 }

@@ -1,10 +1,9 @@
 //! The real wiring against fake servers on loopback. One binary, to keep linking short.
 
+mod documents;
+mod mcp;
 mod real_model;
 mod support;
 mod telegram;
-mod wires;
-mod documents;
-mod mcp;
-mod support;
 mod web;
+mod wires;

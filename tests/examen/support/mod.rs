@@ -1,6 +1,6 @@
 pub mod clock;
-pub mod telegram;
-pub mod model;
 pub mod mcp;
+pub mod model;
 pub mod pdf;
 pub mod site;
+pub mod telegram;

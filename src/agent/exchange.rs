@@ -1,0 +1,166 @@
+//! The loop of one turn: ask the model, run what it calls, and stop at a reply or at a limit.
+
+use std::collections::VecDeque;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use tokio::sync::watch;
+
+use super::Meter;
+use crate::{
+    domain::text::clip,
+    llm::{Completion, Message, Model, ModelError, Request, ToolCall, ToolSpec, estimate_tokens},
+    prompts,
+};
+
+const MOST_FAILURES_IN_A_ROW: usize = 6;
+const MOST_CALLS_IN_A_STEP: usize = 16;
+const SHORTEST_CUT: usize = 200;
+
+/// What carries out a turn's calls: the real tools, or a recording.
+#[async_trait]
+pub trait Hands: Send + Sync {
+    /// The model has asked for tools, which haven't run yet.
+    async fn record(&self, _steps: &[Message]) -> Result<()> {
+        Ok(())
+    }
+
+    /// `position` is where its result will stand among the steps.
+    async fn call(&self, position: usize, call: &ToolCall) -> Result<Result<String, String>>;
+}
+
+/// The turn hit one of its own limits.
+#[derive(Debug, thiserror::Error)]
+#[error("the model kept calling tools without reaching an answer")]
+pub struct Stuck;
+
+pub struct Exchange<'a> {
+    pub meter: &'a Meter,
+    pub system: &'a str,
+    pub tools: &'a [ToolSpec],
+    pub history: Vec<Vec<Message>>,
+    pub request: Message,
+    /// What a resumed turn had done already.
+    pub steps: Vec<Message>,
+    pub so_far: Option<&'a watch::Sender<String>>,
+}
+
+pub struct Finished {
+    pub reply: String,
+    pub steps: Vec<Message>,
+    /// The reply ran into the model's output limit.
+    pub cut_off: bool,
+    /// Why the fallback model answered, if it did.
+    pub fallback_cause: Option<String>,
+}
+
+/// The tokens left for messages beside a system prompt, tools and the reply.
+pub fn room(model: &Model, system: &str, tools: &[ToolSpec]) -> usize {
+    let schema_tokens =
+        |tool: &ToolSpec| 20 + 16 * tool.schema["properties"].as_object().map_or(0, |fields| fields.len());
+    let tools: usize = tools.iter().map(|tool| estimate_tokens(&tool.description) + schema_tokens(tool)).sum();
+    let window = model.context_tokens();
+    window.saturating_sub(model.reply_tokens() + estimate_tokens(system) + tools).max(window / 8)
+}
+
+/// The messages of a request, of which the first `turn_lengths` groups are history.
+struct Transcript {
+    messages: Vec<Message>,
+    turn_lengths: VecDeque<usize>,
+}
+
+impl Transcript {
+    fn tokens(&self) -> usize {
+        self.messages.iter().map(Message::tokens).sum()
+    }
+
+    /// Drops whole turns, oldest first, and only then shortens the longest texts of this one.
+    fn fit(&mut self, room: usize) {
+        let mut total = self.tokens();
+        while total > room
+            && let Some(length) = self.turn_lengths.pop_front()
+        {
+            total -= self.messages.drain(..length).map(|message| message.tokens()).sum::<usize>();
+        }
+        while self.tokens() > room {
+            let texts = self.messages.iter_mut().filter_map(|message| match message {
+                Message::User { text, .. } | Message::Tool { text, .. } => Some(text),
+                Message::Assistant(_) => None,
+            });
+            let Some(longest) = texts.max_by_key(|text| text.len()) else { return };
+            let length = longest.chars().count();
+            if length <= 4 * SHORTEST_CUT {
+                return;
+            }
+            *longest =
+                prompts::piece("system-parts", "cut", &[("text", &clip(longest, length * 3 / 4 - SHORTEST_CUT))]);
+        }
+    }
+}
+
+impl Exchange<'_> {
+    pub async fn run(mut self, hands: &dyn Hands) -> Result<Finished> {
+        let setup = self.meter.home().setup();
+        let limits = &setup.settings.limits;
+        let history = std::mem::take(&mut self.history);
+        let mut steps = std::mem::take(&mut self.steps);
+        let turn_lengths = history.iter().map(Vec::len).collect();
+        let messages =
+            history.into_iter().flatten().chain([self.request.clone()]).chain(steps.iter().cloned()).collect();
+        let mut transcript = Transcript { messages, turn_lengths };
+        let (mut tokens, mut failures, mut fallback_cause) = (0, 0, None);
+        loop {
+            if let Some(Message::Assistant(asked)) = steps.last() {
+                let mut all_failed = true;
+                for (nth, call) in asked.calls.clone().into_iter().enumerate() {
+                    let outcome = match nth < MOST_CALLS_IN_A_STEP {
+                        true => hands.call(steps.len(), &call).await?,
+                        false => Err(format!("not run; call at most {MOST_CALLS_IN_A_STEP} tools at a time")),
+                    };
+                    let failed = outcome.is_err();
+                    all_failed &= failed;
+                    let result = Message::Tool {
+                        call_id: call.id,
+                        text: outcome.unwrap_or_else(|why| format!("error: {why}")),
+                        failed,
+                    };
+                    transcript.messages.push(result.clone());
+                    steps.push(result);
+                }
+                failures = if all_failed { failures + 1 } else { 0 };
+            }
+            let taken = steps.iter().filter(|step| matches!(step, Message::Assistant(_))).count();
+            if taken >= limits.turn_steps || tokens >= limits.turn_tokens || failures >= MOST_FAILURES_IN_A_ROW {
+                hands.record(&steps).await?;
+                return Err(Stuck.into());
+            }
+            let Completion { reply, usage, fallback_cause: cause } = self.ask(&mut transcript).await?;
+            tokens += usage.total();
+            fallback_cause = cause.or(fallback_cause);
+            let (text, cut_off, done) = (reply.text.clone(), reply.cut_off, reply.calls.is_empty());
+            steps.push(Message::Assistant(reply.clone()));
+            if done {
+                return Ok(Finished { reply: text, steps, cut_off, fallback_cause });
+            }
+            transcript.messages.push(Message::Assistant(reply));
+            hands.record(&steps).await?;
+        }
+    }
+
+    async fn ask(&self, transcript: &mut Transcript) -> Result<Completion> {
+        transcript.fit(room(&self.meter.model, self.system, self.tools));
+        match self.send(transcript).await {
+            Err(error) if matches!(error.downcast_ref(), Some(ModelError::ContextTooLong)) => {
+                transcript.fit(transcript.tokens() / 2);
+                self.send(transcript).await
+            }
+            result => result,
+        }
+    }
+
+    async fn send(&self, transcript: &Transcript) -> Result<Completion> {
+        self.meter
+            .complete(Request { system: self.system, messages: &transcript.messages, tools: self.tools }, self.so_far)
+            .await
+    }
+}

@@ -1,0 +1,129 @@
+//! Earlier turns as messages. What no longer fits is summarised, half a window at a time, so that
+//! the start of the history seldom moves and a provider's cache keeps working.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Meter;
+use crate::{
+    domain::{ids::TurnId, text::clip},
+    home::Desk,
+    llm::{Message, estimate_tokens},
+    prompts,
+    store::{Turn, TurnState},
+};
+
+/// Even in a very large window, history past this costs more than it helps.
+pub const MOST_TOKENS: usize = 32_000;
+const MOST_TURNS: usize = 200;
+/// A later turn needs to know what a tool said, but not all of it.
+const REMEMBERED_RESULT: usize = 2000;
+const LONGEST_SUMMARY: usize = 2400;
+
+#[derive(Default)]
+pub struct History {
+    pub summary: Option<String>,
+    turns: Vec<(Turn, Vec<Message>)>,
+}
+
+/// A turn as the model sees it later.
+pub fn messages_of(turn: &Turn) -> Vec<Message> {
+    let steps: Vec<Message> =
+        turn.steps.as_deref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    let mut messages = vec![Message::user(&turn.request)];
+    if steps.is_empty() {
+        messages.extend(turn.reply.as_deref().map(Message::assistant));
+    }
+    messages.extend(steps.into_iter().map(|step| match step {
+        Message::Tool { call_id, text, failed } => {
+            Message::Tool { call_id, text: clip(&text, REMEMBERED_RESULT), failed }
+        }
+        other => other,
+    }));
+    if turn.state != TurnState::Done {
+        messages.push(Message::assistant(prompts::piece("system-parts", &turn.state.to_string(), &[])));
+    }
+    messages
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Summary {
+    text: String,
+}
+
+impl History {
+    /// What a running turn follows on from.
+    pub fn before(desk: &Desk, turn: &Turn) -> Result<Self> {
+        let state = desk.db.conversation(turn.conversation)?;
+        let current = state.session == turn.session;
+        let after = if current { state.summarised_to } else { TurnId(0) };
+        let turns = desk.db.history(turn.conversation, turn.session, (after, turn.id), MOST_TURNS)?;
+        Ok(Self { summary: state.summary.filter(|_| current), ..Self::of(turns) })
+    }
+
+    pub fn of(turns: Vec<Turn>) -> Self {
+        let turns = turns.into_iter().map(|turn| {
+            let messages = messages_of(&turn);
+            (turn, messages)
+        });
+        Self { summary: None, turns: turns.collect() }
+    }
+
+    fn tokens(&self) -> usize {
+        self.turns.iter().flat_map(|(_, messages)| messages).map(Message::tokens).sum()
+    }
+
+    /// Takes out the oldest turns until the rest is within these limits.
+    pub fn cut_to(&mut self, tokens: usize, turns: usize) -> Vec<Turn> {
+        let mut total = self.tokens();
+        let mut cut = 0;
+        while cut < self.turns.len() && (total > tokens || self.turns.len() - cut > turns) {
+            total -= self.turns[cut].1.iter().map(Message::tokens).sum::<usize>();
+            cut += 1;
+        }
+        self.turns.drain(..cut).map(|(turn, _)| turn).collect()
+    }
+
+    /// If the summary can't be made, the turns are left out this once and it is tried again next time.
+    pub async fn fit(&mut self, room: usize, turn: &Turn, meter: &Meter) -> Result<()> {
+        let room = room.min(MOST_TOKENS).saturating_sub(self.summary.as_deref().map_or(0, estimate_tokens));
+        if self.tokens() <= room && self.turns.len() < MOST_TURNS {
+            return Ok(());
+        }
+        let old = self.cut_to(room / 2, MOST_TURNS / 2);
+        let Some(last) = old.last().map(|turn| turn.id) else { return Ok(()) };
+        let share = (meter.model.context_tokens().min(MOST_TOKENS) / old.len()).clamp(80, 4000);
+        let talk = old.iter().map(|turn| {
+            let reply = clip(turn.reply.as_deref().unwrap_or_default(), share);
+            format!("{}\n{}", clip(&turn.request, share), prompts::tagged("assistant", &[], &reply))
+        });
+        let talk = talk.collect::<Vec<_>>().join("\n");
+        let prompt =
+            prompts::task("summary", &[("earlier", self.summary.as_deref().unwrap_or("(none)")), ("talk", &talk)]);
+        let summary = match meter.ask::<Summary>("summary", &prompt).await {
+            Ok(answer) => answer.map(|it| clip(it.text.trim(), LONGEST_SUMMARY)).filter(|text| !text.is_empty()),
+            Err(error) => {
+                tracing::warn!("a long conversation was not summarised: {error:#}");
+                return Ok(());
+            }
+        };
+        self.summary = summary.or(self.summary.take());
+        let (conversation, session, summary) = (turn.conversation, turn.session, self.summary.clone());
+        let save = move |desk: &Desk| {
+            desk.db.update_conversation(conversation, |state| {
+                if state.session == session {
+                    (state.summarised_to, state.summary) =
+                        (last, summary.map(|text| desk.redactor.redact(&text).into_owned()));
+                }
+            })
+        };
+        meter.home().write(save).await
+    }
+
+    /// One list for each turn, so that a turn is only ever dropped whole.
+    pub fn into_turns(self) -> Vec<Vec<Message>> {
+        let summary = self.summary.map(|text| vec![Message::user(prompts::tagged("summary", &[], &text))]);
+        summary.into_iter().chain(self.turns.into_iter().map(|(_, messages)| messages)).collect()
+    }
+}

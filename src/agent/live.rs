@@ -1,0 +1,109 @@
+//! A turn that really happens: its tools run, and its steps are stored so that it can be resumed.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use tokio::sync::watch;
+
+use super::{Exchange, Finished, Hands, History, Meter, exchange::room, system_prompt};
+use crate::{
+    domain::{frontmatter, path::HomePath, secrets::Redactor, work::TurnOrigin},
+    home::{Desk, Home},
+    llm::{Image, Message, ToolCall},
+    store::{Turn, TurnState},
+    tools::{Caller, Toolbox},
+    workspace::shipped,
+};
+
+#[derive(Clone)]
+pub struct Agent {
+    pub home: Home,
+    pub tools: Arc<Toolbox>,
+}
+
+/// All that a turn needs from the home, read in one transaction.
+pub struct Prepared {
+    pub caller: Caller,
+    system: String,
+    history: History,
+}
+
+impl Prepared {
+    /// A turn of a conversation, with its history.
+    pub fn in_conversation(desk: &Desk, turn: Turn, window: usize) -> Result<Self> {
+        let history = History::before(desk, &turn)?;
+        let caller = Caller::of(desk, turn)?;
+        Ok(Self { system: system_prompt(desk, caller.scope, window, &[])?, caller, history })
+    }
+
+    /// A turn that follows a skill, which takes the place of the assistant's persona.
+    pub fn for_skill(desk: &Desk, turn: Turn) -> Result<Self> {
+        let name = if turn.origin == TurnOrigin::Reflection { "self-reflection" } else { "wrap-up" };
+        let path = HomePath::skill_file(name, "SKILL.md")?;
+        let skill = desk.files.read(&path)?.or_else(|| shipped(path.as_str()).map(str::to_owned)).unwrap_or_default();
+        let tips = desk.text(&HomePath::skill_file(name, "reference.md")?)?;
+        let system = format!("{}\n\n{}", frontmatter::parse(&skill).body.trim(), frontmatter::parse(&tips).body.trim());
+        Ok(Self { caller: Caller::of(desk, turn)?, system: system.trim().to_owned(), history: History::default() })
+    }
+}
+
+struct Live<'a> {
+    agent: &'a Agent,
+    caller: Arc<Caller>,
+}
+
+/// A provider's signed copy of a message is dropped rather than altered, which would void its signature.
+fn recording(redactor: &Redactor, steps: &[Message]) -> Result<String> {
+    let json = serde_json::to_string(steps)?;
+    if !redactor.finds_secret(&json) {
+        return Ok(json);
+    }
+    let mut steps = steps.to_vec();
+    for step in &mut steps {
+        if let Message::Assistant(reply) = step {
+            reply.raw = None;
+        }
+    }
+    Ok(redactor.redact(&serde_json::to_string(&steps)?).into_owned())
+}
+
+#[async_trait]
+impl Hands for Live<'_> {
+    async fn record(&self, steps: &[Message]) -> Result<()> {
+        let (turn, steps) = (self.caller.turn.id, recording(&self.agent.home.setup().redactor, steps)?);
+        self.agent.home.store.write(move |db| db.save_steps(turn, &steps)).await
+    }
+
+    async fn call(&self, position: usize, call: &ToolCall) -> Result<Result<String, String>> {
+        self.agent.tools.dispatch(&self.caller, position, call).await
+    }
+}
+
+impl Agent {
+    pub async fn run(
+        &self,
+        prepared: Prepared,
+        images: Vec<Image>,
+        meter: &Meter,
+        so_far: Option<&watch::Sender<String>>,
+    ) -> Result<Finished> {
+        let Prepared { caller, system, mut history } = prepared;
+        let tools = self.tools.specs(&caller, meter.model.context_tokens());
+        let request = Message::User { text: caller.turn.request.clone(), images };
+        history.fit(room(&meter.model, &system, &tools) * 3 / 4, &caller.turn, meter).await?;
+        let steps = caller.turn.steps.as_deref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+        let exchange =
+            Exchange { meter, system: &system, tools: &tools, history: history.into_turns(), request, steps, so_far };
+        exchange.run(&Live { agent: self, caller: Arc::new(caller) }).await
+    }
+}
+
+impl Finished {
+    /// Stores the turn's end. None if it was stopped meanwhile; else the reply, without any secret.
+    pub fn store(&self, desk: &Desk, turn: &Turn) -> Result<Option<String>> {
+        let reply = desk.redactor.redact(&self.reply).into_owned();
+        desk.db.save_steps(turn.id, &recording(desk.redactor, &self.steps)?)?;
+        Ok(desk.db.end_turn(turn.id, TurnState::Done, Some(&reply))?.then_some(reply))
+    }
+}

@@ -1,0 +1,58 @@
+//! The system message. It depends only on the files and the scope, so it stays byte for byte between turns.
+
+use anyhow::Result;
+
+use crate::{
+    domain::{conversation::Scope, frontmatter, ids::UserId, lines, path::HomePath, wish::FileEdit},
+    home::Desk,
+    prompts,
+    workspace::shipped,
+};
+
+/// Each index gets this share of the window, within these bounds in bytes.
+const INDEX_SHARE: usize = 8;
+const INDEX_BYTES: (usize, usize) = (800, 4000);
+
+/// `overlay` stands in for files, so that a replay can try a change that hasn't been made.
+pub fn system_prompt(desk: &Desk, scope: Scope, window: usize, overlay: &[FileEdit]) -> Result<String> {
+    let read = |path: &HomePath| -> Result<String> {
+        match overlay.iter().find(|edit| edit.path == *path) {
+            Some(edit) => Ok(edit.after.clone().unwrap_or_default()),
+            None => desk.text(path),
+        }
+    };
+    let piece = |heading: &str, text: &str| {
+        (!text.trim().is_empty()).then(|| prompts::piece("system-parts", heading, &[("text", text.trim())]))
+    };
+    let base =
+        desk.files.read(&HomePath::system())?.or_else(|| shipped(HomePath::system().as_str()).map(str::to_owned));
+    let project = match desk.held_project {
+        Some(held) if overlay.is_empty() => held.to_owned(),
+        _ => read(&HomePath::project())?,
+    };
+    let (place, people) = match scope {
+        Scope::Owner => ("with-owner", [Some(UserId::TERMINAL), desk.owner()?]),
+        Scope::Guest(user) => ("with-guest", [Some(user), None]),
+        Scope::Group(_) => ("in-group", [None, None]),
+    };
+    let mut notes = Vec::new();
+    for person in people.into_iter().flatten() {
+        notes.push(frontmatter::parse(&read(&HomePath::user_notes(person))?).body.trim().to_owned());
+    }
+    let advice: Vec<_> =
+        lines::advice_for(&read(&HomePath::advice())?, scope).iter().map(|line| format!("- {line}")).collect();
+    let budget = (window / INDEX_SHARE).clamp(INDEX_BYTES.0, INDEX_BYTES.1);
+
+    // What the owner approved comes last, where small models heed it most.
+    let parts = [
+        base,
+        Some(prompts::piece("system-parts", place, &[])),
+        piece("memories", &desk.files.memory_index(scope, budget)?),
+        piece("skills", &desk.files.skill_index(budget)?),
+        desk.settings.learning.cite_lessons.then(|| prompts::piece("system-parts", "cite", &[])),
+        piece("project", &project),
+        piece("advice", &advice.join("\n")),
+        piece("preferences", &notes.join("\n")),
+    ];
+    Ok(parts.iter().flatten().map(|part| part.trim()).collect::<Vec<_>>().join("\n\n"))
+}

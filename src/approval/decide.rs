@@ -1,0 +1,239 @@
+//! Turns answers into decisions. If any part is unclear, it asks one question and changes nothing.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::{offers, plan::is_decidable, review};
+use crate::{
+    domain::{
+        decision::{Act, Answer, Items, Target},
+        lesson::{Kind, Lesson, Plan},
+        offer::{Form, Item, Offer, Question},
+        outgoing::{Keyboard, Post},
+        path::HomePath,
+        text::{clip, one_line},
+        wish::{Terms, Wish},
+        work::Job,
+    },
+    home::Desk,
+    lessons::{self, check_wording, journal},
+    store::Asker,
+    wording::say,
+};
+
+/// Each item's number with its act, or the question to ask.
+type Resolved = Result<BTreeMap<u32, Act>, String>;
+
+/// Whether an item can still be decided.
+pub(super) fn is_pending(desk: &Desk, item: &Item) -> Result<bool> {
+    let under_way = desk.db.unsettled_decisions()?.iter().any(|decision| decision.wish.lesson() == Some(item.lesson));
+    Ok(!under_way && is_decidable(&desk.db.lesson(item.lesson)?))
+}
+
+fn resolve(desk: &Desk, offer: &Offer, answers: &[Answer]) -> Result<Resolved> {
+    if offer.form != Form::Digest {
+        let stray = |answer: &Answer| matches!(&answer.items, Items::Numbers(numbers) if offer.form == Form::Card && numbers != &[1]);
+        return Ok(match answers {
+            [answer] if !stray(answer) => Ok([(1, answer.act.clone())].into()),
+            _ => Err(say!(desk, "unclear.one_at_a_time")),
+        });
+    }
+    let undecided = offers::undecided(desk, offer)?;
+    let (mut named, mut general) = (BTreeMap::new(), BTreeMap::new());
+    for Answer { items, act, bare } in answers {
+        match (items, act) {
+            (Items::Numbers(numbers), _) => {
+                for &number in numbers {
+                    if offer.item(number).is_none() {
+                        return Ok(Err(say!(desk, "unclear.no_item", number = number, count = offer.items.len())));
+                    }
+                    if named.insert(number, act.clone()).is_some_and(|other| other != *act) {
+                        return Ok(Err(say!(desk, "unclear.twice", number = number)));
+                    }
+                }
+            }
+            (_, Act::Skip | Act::Stop) => {}
+            (_, Act::Approve) if *items == Items::All || *bare => {
+                let recommended =
+                    undecided.iter().filter(|(_, lesson)| lesson.verdict().is_some_and(|it| it.is_recommended()));
+                general.extend(recommended.map(|(number, _)| (*number, Act::Approve)));
+                if general.is_empty() && answers.len() == 1 {
+                    return Ok(Err(if undecided.is_empty() {
+                        say!(desk, "unclear.settled")
+                    } else {
+                        say!(desk, "unclear.none_recommended")
+                    }));
+                }
+            }
+            _ if undecided.len() == 1 || (*items == Items::All && !matches!(act, Act::Refine(_) | Act::Edit(_))) => {
+                general.extend(undecided.iter().map(|(number, _)| (*number, act.clone())));
+            }
+            _ => return Ok(Err(say!(desk, "unclear.which"))),
+        }
+    }
+    general.extend(named);
+    general.retain(|_, act| !matches!(act, Act::Skip | Act::Stop));
+    Ok(Ok(general))
+}
+
+/// Resolves, and checks what would otherwise fail halfway through a list of answers.
+fn resolve_and_check(desk: &Desk, offer: &Offer, answers: &[Answer]) -> Result<Resolved> {
+    let resolved = resolve(desk, offer, answers)?;
+    let problem = resolved.iter().flat_map(BTreeMap::values).find_map(|act| match act {
+        Act::Send(Target::Memory(Some(file))) if note_path(file).is_none() => {
+            Some(say!(desk, "unclear.file", file = file))
+        }
+        Act::Refine(text) | Act::Edit(text) => {
+            check_wording(desk, text).err().map(|why| say!(desk, "receipt.refused", why = why))
+        }
+        _ => None,
+    });
+    Ok(problem.map_or(resolved, Err))
+}
+
+pub(super) fn carry_out(desk: &Desk, offer: &Offer, answers: &[Answer]) -> Result<()> {
+    let acts = match resolve_and_check(desk, offer, answers)? {
+        Ok(acts) => acts,
+        Err(question) => return tell_in_place(desk, offer, question),
+    };
+    desk.db.update_offer(offer.id, |offer| (offer.answered, offer.asking) = (true, None))?;
+    if acts.is_empty() {
+        return desk.tell(offer.conversation, say!(desk, "answer.unchanged"));
+    }
+    acts.into_iter().try_for_each(|(number, act)| act_on(desk, offer, number, act))
+}
+
+/// In a review the card stays the one being answered.
+fn tell_in_place(desk: &Desk, offer: &Offer, text: String) -> Result<()> {
+    let offer_id = matches!(offer.form, Form::Review(_)).then_some(offer.id);
+    desk.db.post(&Post { offer: offer_id, ..Post::notice(offer.conversation, text) }).map(drop)
+}
+
+fn act_on(desk: &Desk, offer: &Offer, number: u32, act: Act) -> Result<()> {
+    let Some(item) = offer.item(number) else { return Ok(()) };
+    let (mut lesson, here) = (desk.db.lesson(item.lesson)?, offer.conversation);
+    let in_review = matches!(offer.form, Form::Review(_));
+    match (&act, &offer.form) {
+        (Act::Stop, Form::Review(at)) => {
+            return offers::set_keyboard(desk, offer, Keyboard::new()).and_then(|()| review::close(desk, here, at));
+        }
+        (Act::Stop | Act::Skip, Form::Card) => return desk.tell(here, say!(desk, "answer.unchanged")),
+        (Act::Details, _) => return review::redraw(desk, offer, &lesson),
+        _ if !is_pending(desk, item)? => return desk.tell(here, say!(desk, "answer.decided", number = number)),
+        _ if lesson.seal() != item.seal => {
+            desk.tell(here, say!(desk, "answer.changed"))?;
+            return review::redraw(desk, offer, &lesson);
+        }
+        _ => {}
+    }
+    let conflicts = lesson.assessment.as_ref().is_some_and(|it| it.conflict.is_some());
+    let approve = |terms| Wish::Approve { lesson: item.lesson, seal: item.seal.clone(), terms };
+    let job = |job| desk.db.add_job(here.chat, &job).and_then(|_| desk.tell(here, say!(desk, "answer.drafting")));
+    let wish = match act {
+        Act::Approve | Act::KeepNew => approve(Terms::default()),
+        Act::Refine(wording) => approve(Terms { wording: Some(wording), ..Terms::default() }),
+        Act::KeepBoth(None) if conflicts => return ask(desk, offer, number, Question::Condition),
+        Act::KeepBoth(condition) => approve(Terms { keep_both: true, condition, ..Terms::default() }),
+        Act::Send(Target::Skill(name)) => return job(Job::DraftSkill { lesson: lesson.id, name }),
+        Act::Send(target) => approve(Terms { target: destination(desk, &lesson, &target)?, ..Terms::default() }),
+        Act::Reject { reason: None } if in_review && !conflicts => return ask(desk, offer, number, Question::Reason),
+        Act::Reject { reason } => Wish::Reject { lesson: lesson.id, reason },
+        Act::KeepOld => Wish::Reject { lesson: lesson.id, reason: None },
+        Act::Redraft => return job(Job::Redraft(lesson.id)),
+        Act::Edit(_) if !matches!(lesson.plan, Plan::Add | Plan::Replace { .. }) => {
+            return tell_in_place(desk, offer, say!(desk, "unclear.not_editable"));
+        }
+        Act::Edit(wording) => {
+            (lesson.text, lesson.trigger) = (one_line(&wording), None);
+            desk.db.save_lesson(&lesson)?;
+            journal::sync(desk, &lesson);
+            return review::redraw(desk, offer, &lesson);
+        }
+        Act::Skip | Act::Stop | Act::Details => Wish::Skip(lesson.id),
+    };
+    want(desk, offer, &wish)
+}
+
+fn want(desk: &Desk, offer: &Offer, wish: &Wish) -> Result<()> {
+    let asker =
+        Asker { user: desk.shell_user()?, receipt_to: Some(offer.conversation), offer: Some(offer.id), turn: None };
+    desk.db.add_decision(wish, asker).map(drop)
+}
+
+/// A file as the owner types it: `house`, `house.md`, `notes/house.md` or its whole path.
+fn note_path(typed: &str) -> Option<HomePath> {
+    let name = typed.trim().trim_start_matches("memories/");
+    if name == "self/lessons.md" {
+        return Some(HomePath::advice());
+    }
+    let name = name.trim_start_matches("notes/").trim_end_matches(".md");
+    HomePath::parse(&format!("memories/notes/{name}.md")).ok().filter(|_| !name.starts_with("self/"))
+}
+
+/// None if it is bound there already.
+fn destination(desk: &Desk, lesson: &Lesson, target: &Target) -> Result<Option<HomePath>> {
+    let proposed = lessons::home_of(desk, lesson)?;
+    let path = match target {
+        Target::Memory(Some(file)) => note_path(file),
+        Target::Memory(None) if proposed.is_note() || lesson.kind == Kind::Advice => None,
+        Target::Memory(None) => Some(lessons::notes_of(lesson.scope, "")),
+        Target::Project | Target::Skill(_) => Some(HomePath::project()),
+    };
+    Ok(path.filter(|path| *path != proposed))
+}
+
+pub(super) fn ask(desk: &Desk, offer: &Offer, number: u32, question: Question) -> Result<()> {
+    desk.db.update_offer(offer.id, |offer| offer.asking = Some((number, question)))?;
+    let text = match question {
+        Question::Reason => say!(desk, "ask.reason"),
+        Question::Condition => say!(desk, "ask.condition"),
+        Question::Wording => say!(desk, "ask.wording"),
+    };
+    desk.db.post(&Post { offer: Some(offer.id), ..Post::notice(offer.conversation, text) }).map(drop)
+}
+
+pub(super) fn reply_to_question(
+    desk: &Desk,
+    offer: &Offer,
+    number: u32,
+    question: Question,
+    words: Option<String>,
+) -> Result<()> {
+    let act = match (question, words, offer.item(number)) {
+        (Question::Reason, reason, Some(item)) => {
+            return want(desk, offer, &Wish::Reject { lesson: item.lesson, reason });
+        }
+        (Question::Condition, Some(words), _) => Act::KeepBoth(Some(words)),
+        (Question::Wording, Some(words), _) => Act::Edit(words),
+        _ => return Ok(()),
+    };
+    carry_out(desk, offer, &[Answer { items: Items::Numbers(vec![number]), act, bare: false }])
+}
+
+/// Shows back how an unsure answer was understood, for one tap.
+pub(super) fn ask_to_confirm(desk: &Desk, offer: &Offer, answers: Vec<Answer>) -> Result<()> {
+    let acts = match resolve_and_check(desk, offer, &answers)? {
+        Ok(acts) => acts,
+        Err(question) => return tell_in_place(desk, offer, question),
+    };
+    let mut lines = vec![say!(desk, "confirm.title")];
+    for (number, act) in &acts {
+        let Some(item) = offer.item(*number) else { continue };
+        let text = clip(&one_line(&desk.db.lesson(item.lesson)?.line()), 120);
+        lines.push(match act {
+            Act::Refine(wording) | Act::Edit(wording) => say!(desk, "confirm.refine", number = number, text = wording),
+            Act::Reject { .. } | Act::KeepOld => say!(desk, "confirm.reject", number = number, text = text),
+            Act::Send(Target::Project) => say!(desk, "confirm.to_project", number = number, text = text),
+            Act::Send(Target::Memory(_)) => say!(desk, "confirm.to_memory", number = number, text = text),
+            Act::Send(Target::Skill(_)) => say!(desk, "confirm.to_skill", number = number, text = text),
+            Act::Approve | Act::KeepNew | Act::KeepBoth(_) => {
+                say!(desk, "confirm.approve", number = number, text = text)
+            }
+            Act::Skip | Act::Stop | Act::Redraft | Act::Details => say!(desk, "confirm.leave"),
+        });
+    }
+    lines.extend(acts.is_empty().then(|| say!(desk, "confirm.leave")));
+    let confirmation = desk.db.add_offer(offer.conversation, Form::Confirm { of: offer.id, answers }, Vec::new())?;
+    offers::post(desk, &confirmation, lines.join("\n"), false)
+}

@@ -1,0 +1,24 @@
+//! Proposing, deciding, applying and undoing. Only the [`Applier`] holds the gate to rules, advice and skills,
+//! and only an act of the owner's gives it anything to write there.
+
+mod answer;
+mod applier;
+mod cards;
+mod decide;
+mod digest;
+mod interpret;
+mod offers;
+mod plan;
+mod receipt;
+mod review;
+
+pub use self::{
+    answer::{Heard, pressed, typed},
+    applier::Applier,
+    cards::{card, diff_of},
+    digest::{Digest, post_digest},
+    interpret::interpret,
+    offers::offer_card,
+    receipt::{receipt, summary},
+    review::begin_review,
+};

@@ -1,0 +1,94 @@
+//! Says what a decision really did: as a receipt, a line of history and a commit message.
+
+use anyhow::Result;
+
+use crate::{
+    domain::{
+        ids::DecisionId,
+        offer::Press,
+        outgoing::Post,
+        path::Area,
+        text::{clip, one_line},
+        wish::{Deed, Outcome, Wish},
+    },
+    home::Desk,
+    store::Decision,
+    wording::say,
+};
+
+const SHOWN: usize = 300;
+
+fn shown(outcome: &Outcome, length: usize) -> String {
+    clip(&one_line(&outcome.text), length)
+}
+
+fn files(outcome: &Outcome) -> String {
+    outcome.files.iter().map(|edit| edit.path.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+/// What was done, in a line, with its text below.
+pub fn summary(desk: &Desk, outcome: &Outcome) -> String {
+    let head = match (outcome.deed, outcome.files.first()) {
+        (Deed::Promoted | Deed::Refined | Deed::Relocated, None) => say!(desk, "receipt.in_place"),
+        (Deed::Demoted, _) if outcome.lessons.iter().all(|edit| edit.after.place.is_none()) => {
+            say!(desk, "receipt.to_log")
+        }
+        (Deed::Removed, None) => say!(desk, "receipt.retired"),
+        (deed, first) => {
+            say!(desk, format!("receipt.{deed}"), file = first.map(|edit| edit.path.as_str()).unwrap_or_default())
+        }
+    };
+    format!("{head}\n{}", say!(desk, "receipt.text", text = shown(outcome, SHOWN)))
+}
+
+pub fn receipt(desk: &Desk, decision: &Decision) -> String {
+    let Some(outcome) = &decision.outcome else {
+        return say!(desk, "receipt.refused", why = decision.problem.as_deref().unwrap_or_default());
+    };
+    let held = desk.held_project.is_some() && outcome.files.iter().any(|edit| edit.path.area() == Area::Project);
+    let notes = [
+        decision.problem.as_ref().map(|why| say!(desk, "receipt.problem", why = why)),
+        decision.commit.as_ref().map(|sha| say!(desk, "receipt.commit", sha = sha)),
+        held.then(|| say!(desk, "receipt.held")),
+    ];
+    [summary(desk, outcome)].into_iter().chain(notes.into_iter().flatten()).collect::<Vec<_>>().join("\n\n")
+}
+
+pub(super) fn post(desk: &Desk, decision: &Decision, in_checkout: bool) -> Result<()> {
+    // A skip is answered by the next card, and a refused save by the tool's error.
+    let silent = matches!((&decision.wish, &decision.outcome), (Wish::Skip(_), _) | (Wish::Save { .. }, None));
+    let Some(to) = decision.asker.receipt_to.filter(|_| !silent) else { return Ok(()) };
+    let mut text = receipt(desk, decision);
+    let mut keyboard = Vec::new();
+    if let Some(outcome) = &decision.outcome {
+        if let Some(skill) = outcome.files.iter().find(|edit| in_checkout && edit.path.area() == Area::Skill) {
+            text = format!("{text}\n\n{}", say!(desk, "receipt.uncommitted", file = skill.path));
+        }
+        if outcome.deed != Deed::Undone {
+            keyboard.push(vec![Press::Undo(decision.id).button(say!(desk, "button.undo"))]);
+        }
+    }
+    desk.db.post(&Post::notice(to, text).with_keyboard(keyboard)).map(drop)
+}
+
+pub(super) fn log_line(desk: &Desk, decision: &Decision) -> String {
+    let mut line = format!("{} #{}", desk.local(decision.at).format("%Y-%m-%d %H:%M %Z"), decision.id);
+    if let Some(outcome) = &decision.outcome {
+        line += &format!(" {}", outcome.deed);
+        match (&decision.wish, decision.wish.lesson()) {
+            (Wish::Undo(id), _) => line += &format!(" #{id}"),
+            (_, Some(lesson)) => line += &format!(" lesson {lesson}"),
+            _ => {}
+        }
+        if !outcome.files.is_empty() {
+            line += &format!(" in {}", files(outcome));
+        }
+        line += &format!(": {}", shown(outcome, 500));
+        line.extend(outcome.note.iter().map(|note| format!(" ({})", one_line(note))));
+    }
+    line
+}
+
+pub(super) fn commit_message(id: DecisionId, outcome: &Outcome) -> String {
+    format!("{}: {}\n\nReverse it with `examen undo {id}`.", outcome.deed, shown(outcome, 60))
+}

@@ -1,0 +1,121 @@
+//! A decision: what someone asked for, and what it did to files and lessons.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    change::Change,
+    ids::{DecisionId, LessonId},
+    lesson::{Layer, Standing},
+    path::HomePath,
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Wish {
+    /// `seal` is that of the lesson as it was shown.
+    Approve {
+        lesson: LessonId,
+        seal: String,
+        terms: Terms,
+    },
+    Reject {
+        lesson: LessonId,
+        reason: Option<String>,
+    },
+    Skip(LessonId),
+    Move {
+        lesson: LessonId,
+        to: Layer,
+    },
+    Pin {
+        lesson: LessonId,
+        pinned: bool,
+    },
+    Widen(LessonId),
+    Restore(LessonId),
+    Undo(DecisionId),
+    /// A person's own request to remember; the one wish that needs no owner, and it reaches only notes.
+    Save {
+        change: Change,
+        text: String,
+    },
+}
+
+impl Wish {
+    pub fn lesson(&self) -> Option<LessonId> {
+        match *self {
+            Self::Approve { lesson, .. }
+            | Self::Reject { lesson, .. }
+            | Self::Move { lesson, .. }
+            | Self::Pin { lesson, .. }
+            | Self::Skip(lesson)
+            | Self::Widen(lesson)
+            | Self::Restore(lesson) => Some(lesson),
+            Self::Undo(_) | Self::Save { .. } => None,
+        }
+    }
+}
+
+/// How the owner's approval departs from the proposal.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    pub wording: Option<String>,
+    pub target: Option<HomePath>,
+    /// Leave standing the rule that it would replace.
+    pub keep_both: bool,
+    /// The owner's words on when each of the two holds.
+    pub condition: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Deed {
+    Promoted,
+    Refined,
+    Relocated,
+    Demoted,
+    Removed,
+    Rejected,
+    Skipped,
+    Pinned,
+    Unpinned,
+    Widened,
+    Restored,
+    Undone,
+    Saved,
+}
+
+impl Deed {
+    /// Whether it puts a lesson into a file, or takes one out.
+    pub fn lands(self) -> bool {
+        matches!(self, Self::Promoted | Self::Refined | Self::Relocated | Self::Demoted | Self::Removed)
+    }
+}
+
+/// Everything that a decision changes, worked out and stored before any file is touched.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub deed: Deed,
+    pub text: String,
+    /// The owner's reason, or the wording that theirs replaced.
+    pub note: Option<String>,
+    /// In the order of writing: a new home comes before the removal from the old one.
+    pub files: Vec<FileEdit>,
+    pub lessons: Vec<LessonEdit>,
+}
+
+/// `None` is a file that doesn't exist.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FileEdit {
+    pub path: HomePath,
+    pub before: Option<String>,
+    pub after: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LessonEdit {
+    pub id: LessonId,
+    pub before: Standing,
+    pub after: Standing,
+}

@@ -1,0 +1,87 @@
+//! What waits in the queues: the inbox of each conversation, and the jobs.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    event::Attachment,
+    ids::{LessonId, OfferId},
+};
+
+/// An entry of a conversation's inbox. Each leads to a turn.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Work {
+    Message(Said),
+    Reminder {
+        text: String,
+        late: bool,
+    },
+    /// `asked` when a person wants to hear the result, even an empty one.
+    WrapUp {
+        asked: bool,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Said {
+    /// Its row in `messages`, which has the text as last edited.
+    pub message: i64,
+    pub quoted: Option<String>,
+    pub attachment: Option<Attachment>,
+    pub in_album: bool,
+    /// The offer that it may be answering in words that code doesn't know.
+    pub after_offer: Option<OfferId>,
+}
+
+/// Slow work outside any conversation's order.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Job {
+    Reflect(Occasion),
+    DryRun,
+    /// Test these lessons now and propose them.
+    Propose(Vec<LessonId>),
+    DraftSkill {
+        lesson: LessonId,
+        name: Option<String>,
+    },
+    Redraft(LessonId),
+    Report,
+    Reload,
+    Status,
+    /// The daily snapshot, and the pruning of what has expired.
+    Maintain,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Occasion {
+    Scheduled,
+    Asked,
+}
+
+/// What started a turn. Its rights come from here, never from its text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum TurnOrigin {
+    Message,
+    Reminder,
+    WrapUp,
+    Reflection,
+}
+
+/// What a stored message is. Only `Typed` and `Reply` can be evidence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum MessageOrigin {
+    Typed,
+    Forward,
+    /// A command, or an answer to an offer.
+    Command,
+    Import,
+    Reply,
+    Reminder,
+    /// The product's own words.
+    Notice,
+}

@@ -1,0 +1,199 @@
+//! An open home: its database, its files and the settings in force.
+
+use std::sync::{Arc, PoisonError, RwLock};
+
+use anyhow::{Context, Result};
+use chrono::{DateTime, NaiveDate};
+use chrono_tz::Tz;
+
+use crate::{
+    config::{ModelSettings, PromptReload, Settings},
+    domain::{
+        clock::{SharedClock, Time},
+        conversation::{Conversation, Scope},
+        ids::{ChatId, UserId},
+        outgoing::Post,
+        path::HomePath,
+        secrets::Redactor,
+    },
+    llm::Model,
+    store::{Db, Key, Store},
+    wording::Words,
+    workspace::{Gate, Workspace},
+};
+
+#[derive(Clone)]
+pub struct Home {
+    pub store: Store,
+    pub files: Workspace,
+    pub clock: SharedClock,
+    setup: Arc<RwLock<Arc<Setup>>>,
+    /// project.md as it was at start-up.
+    first_project: Arc<str>,
+}
+
+/// The settings and what is built from them, replaced as one by a reload.
+pub struct Setup {
+    pub settings: Settings,
+    pub redactor: Redactor,
+    chat_model: Option<Model>,
+    reflection_model: Option<Model>,
+}
+
+impl Setup {
+    fn new(settings: Settings, clock: &SharedClock) -> Result<Arc<Self>> {
+        let connect = |prefix, model: &Option<ModelSettings>| {
+            let fallback = settings.fallback_model.as_ref();
+            model.as_ref().map(|model| Model::with_prefix(prefix, model, fallback, clock.clone())).transpose()
+        };
+        Ok(Arc::new(Self {
+            chat_model: connect("EXAMEN", &settings.model)?,
+            reflection_model: connect("EXAMEN_REFLECTION", &settings.reflection_model)?,
+            redactor: Redactor::new(settings.secrets()),
+            settings,
+        }))
+    }
+
+    pub fn chat_model(&self) -> Result<Model> {
+        self.settings.require_model()?;
+        self.chat_model.clone().context("no model is set")
+    }
+
+    pub fn reflection_model(&self) -> Result<Model> {
+        self.reflection_model.clone().map_or_else(|| self.chat_model(), Ok)
+    }
+}
+
+impl Home {
+    /// The gate is the only way to write rules, advice and skills; it belongs to the applier.
+    pub async fn open(settings: Settings, clock: SharedClock) -> Result<(Self, Gate)> {
+        tokio::task::spawn_blocking(move || {
+            let (files, gate) = Workspace::open(&settings.home)?;
+            let store = Store::open(&files.database(), clock.clone())?;
+            let first_project = files.read(&HomePath::project()).ok().flatten().unwrap_or_default().into();
+            let setup = Arc::new(RwLock::new(Setup::new(settings, &clock)?));
+            Ok((Self { store, files, clock, setup, first_project }, gate))
+        })
+        .await?
+    }
+
+    pub fn setup(&self) -> Arc<Setup> {
+        self.setup.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn reload(&self, settings: Settings) -> Result<()> {
+        let setup = Setup::new(settings, &self.clock)?;
+        *self.setup.write().unwrap_or_else(PoisonError::into_inner) = setup;
+        Ok(())
+    }
+
+    pub async fn read<T: Send + 'static>(&self, work: impl FnOnce(&Desk) -> Result<T> + Send + 'static) -> Result<T> {
+        self.store.read(self.at_desk(work)).await
+    }
+
+    pub async fn write<T: Send + 'static>(&self, work: impl FnOnce(&Desk) -> Result<T> + Send + 'static) -> Result<T> {
+        self.store.write(self.at_desk(work)).await
+    }
+
+    fn at_desk<T, F: FnOnce(&Desk) -> Result<T>>(&self, work: F) -> impl FnOnce(&Db) -> Result<T> + use<T, F> {
+        let (files, setup, first_project) = (self.files.clone(), self.setup(), self.first_project.clone());
+        move |db| {
+            let held_project = (setup.settings.prompt_reload == PromptReload::Restart).then_some(&*first_project);
+            work(&Desk {
+                db,
+                files: &files,
+                settings: &setup.settings,
+                redactor: &setup.redactor,
+                held_project,
+                now: db.now(),
+            })
+        }
+    }
+}
+
+/// The home during one transaction, off the runtime, where files and SQL may be used freely.
+pub struct Desk<'a> {
+    pub db: &'a Db,
+    pub files: &'a Workspace,
+    pub settings: &'a Settings,
+    pub redactor: &'a Redactor,
+    /// What stands in for project.md under `prompt_reload: restart`.
+    pub held_project: Option<&'a str>,
+    pub now: Time,
+}
+
+impl Desk<'_> {
+    /// The owner's Telegram account, from the settings or from pairing.
+    pub fn owner(&self) -> Result<Option<UserId>> {
+        self.settings.owner.map_or_else(|| self.db.state(Key::Owner), |owner| Ok(Some(owner)))
+    }
+
+    /// Who the person at the shell is.
+    pub fn shell_user(&self) -> Result<UserId> {
+        Ok(self.owner()?.unwrap_or(UserId::TERMINAL))
+    }
+
+    pub fn is_owner(&self, user: UserId) -> Result<bool> {
+        Ok(user == UserId::TERMINAL || self.owner()? == Some(user))
+    }
+
+    /// Where proposals and warnings go: the DM, or the terminal if there is none.
+    pub fn owner_conversation(&self) -> Result<Conversation> {
+        let dm = self.owner()?.filter(|_| self.settings.telegram.is_some()).map(UserId::dm);
+        Ok(Conversation::of(dm.unwrap_or(ChatId::TERMINAL)))
+    }
+
+    pub fn scope(&self, chat: ChatId) -> Result<Scope> {
+        Ok(Scope::of(chat, self.owner()?))
+    }
+
+    pub fn words(&self) -> Words {
+        let of_owner = || self.db.person(self.owner().ok()??).ok()??.language;
+        Words::of(self.settings.language.clone().or_else(of_owner).as_deref())
+    }
+
+    pub fn local(&self, time: Time) -> DateTime<Tz> {
+        time.with_timezone(&self.settings.timezone)
+    }
+
+    pub fn day(&self, time: Time) -> NaiveDate {
+        self.local(time).date_naive()
+    }
+
+    pub fn today(&self) -> NaiveDate {
+        self.day(self.now)
+    }
+
+    /// The date and the minute, in the owner's zone.
+    pub fn minute(&self, time: Time) -> String {
+        self.local(time).format("%Y-%m-%d %H:%M").to_string()
+    }
+
+    /// A file's text; empty if it is missing.
+    pub fn text(&self, path: &HomePath) -> Result<String> {
+        Ok(self.files.read(path)?.unwrap_or_default())
+    }
+
+    pub fn tell(&self, to: Conversation, markdown: impl Into<String>) -> Result<()> {
+        self.db.post(&Post::notice(to, markdown)).map(drop)
+    }
+
+    /// How a person is named to the owner and to the model. A name can claim anything, so the role is added.
+    pub fn name_of(&self, user: UserId) -> Result<String> {
+        if self.is_owner(user)? {
+            return Ok(OWNER.into());
+        }
+        Ok(match self.db.person(user)? {
+            Some(person) => match person.username {
+                Some(handle) => format!("{} (guest, @{handle})", person.name),
+                None => format!("{} (guest, id {user})", person.name),
+            },
+            None => format!("guest {user}"),
+        })
+    }
+}
+
+/// The owner's name in stored evidence and in prompts.
+pub const OWNER: &str = "owner";
+/// The assistant's.
+pub const ASSISTANT: &str = "assistant";

@@ -1,0 +1,293 @@
+//! Works out a change to files and lessons, checking every cap, without making it.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::{
+    domain::{
+        change::{Change, Edit},
+        conversation::Scope,
+        frontmatter,
+        lesson::{Kind, Layer, Lesson, Place, Plan, Status, Verdict},
+        lines,
+        path::{Area, HomePath, slug},
+        text::{clip, one_line},
+        wish::{Deed, FileEdit, LessonEdit, Terms},
+    },
+    home::Desk,
+    workspace::is_shipped_skill,
+};
+
+const PREVIEW_ENTRIES: usize = 12;
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "cap_exceeded: {path} may hold {cap} bytes. Replace or remove an entry, then try again. Its entries, stalest first:\n{preview}"
+)]
+pub struct CapExceeded {
+    pub path: HomePath,
+    pub cap: usize,
+    preview: String,
+}
+
+/// The notes in which a scope keeps its facts.
+pub fn notes_of(scope: Scope, topic: &str) -> HomePath {
+    match scope {
+        Scope::Owner => HomePath::topic_notes(topic),
+        Scope::Guest(user) => HomePath::user_notes(user),
+        Scope::Group(chat) => HomePath::group_notes(chat),
+    }
+}
+
+/// The file that a lesson stands in, or would.
+pub fn home_of(desk: &Desk, lesson: &Lesson) -> Result<HomePath> {
+    if let Some(place) = &lesson.place {
+        return Ok(place.path.clone());
+    }
+    Ok(match (&lesson.plan, lesson.kind) {
+        (Plan::Replace { path, .. } | Plan::Relocate { to: path, .. } | Plan::Attached(Change { path, .. }), _) => {
+            path.clone()
+        }
+        (Plan::Move { to: Layer::Log, .. } | Plan::Remove(_), _) => HomePath::parse("memories/self/log")?,
+        (Plan::Move { to: Layer::Rules, .. }, _) | (Plan::Add, Kind::Rule) => HomePath::project(),
+        (Plan::Move { to: Layer::Advice, .. }, _) | (Plan::Add, Kind::Advice) => HomePath::advice(),
+        (Plan::Add, Kind::Preference) if lesson.from_owner => HomePath::user_notes(desk.shell_user()?),
+        (Plan::Add, Kind::Preference) => HomePath::user_notes(lesson.person),
+        (Plan::Add, Kind::Fact) => notes_of(lesson.scope, ""),
+        (Plan::Add, Kind::Procedure) => {
+            HomePath::skill_file(&slug(&lesson.topic).unwrap_or("procedure".into()), "SKILL.md")?
+        }
+    })
+}
+
+pub struct Landing<'a> {
+    desk: &'a Desk<'a>,
+    pub files: Vec<FileEdit>,
+    pub lessons: Vec<LessonEdit>,
+}
+
+impl<'a> Landing<'a> {
+    pub fn new(desk: &'a Desk<'a>) -> Self {
+        Self { desk, files: Vec::new(), lessons: Vec::new() }
+    }
+
+    /// The file as it would be after what has been worked out so far.
+    pub fn text(&self, path: &HomePath) -> Result<Option<String>> {
+        match self.files.iter().find(|edit| edit.path == *path) {
+            Some(edit) => Ok(edit.after.clone()),
+            None => self.desk.files.read(path),
+        }
+    }
+
+    pub fn write(&mut self, path: &HomePath, after: Option<String>) -> Result<()> {
+        let before = self.text(path)?;
+        self.check_caps(path, before.as_deref().unwrap_or_default(), after.as_deref().unwrap_or_default())?;
+        match self.files.iter_mut().find(|edit| edit.path == *path) {
+            Some(edit) => edit.after = after,
+            None if before != after => self.files.push(FileEdit { path: path.clone(), before, after }),
+            None => {}
+        }
+        Ok(())
+    }
+
+    pub fn change(&mut self, change: &Change) -> Result<()> {
+        let after = change.apply(self.text(&change.path)?.as_deref()).with_context(|| change.path.to_string())?;
+        self.write(&change.path, Some(after))
+    }
+
+    pub fn update(&mut self, lesson: &Lesson) -> Result<()> {
+        self.lessons.retain(|edit| edit.id != lesson.id);
+        let before = self.desk.db.find_lesson(lesson.id)?.map_or_else(|| lesson.standing.clone(), |it| it.standing);
+        self.lessons.push(LessonEdit { id: lesson.id, before, after: lesson.standing.clone() });
+        Ok(())
+    }
+
+    pub fn approve(&mut self, mut lesson: Lesson, terms: &Terms) -> Result<Deed> {
+        let mut line = terms.wording.clone().unwrap_or_else(|| lesson.line());
+        if let Some(condition) = &terms.condition {
+            line = format!("{line} ({})", one_line(condition));
+        }
+        let refined = terms.wording.is_some() || lesson.verdict() == Some(Verdict::Refine);
+        let mut deed = if refined { Deed::Refined } else { Deed::Promoted };
+        let target = terms.target.clone().map_or_else(|| home_of(self.desk, &lesson), Ok)?;
+        let as_proposed = terms.wording.is_none() && terms.target.is_none();
+        match lesson.plan.clone() {
+            Plan::Replace { path, old } if !terms.keep_both => {
+                let in_place = target == path;
+                if !in_place {
+                    self.add(&mut lesson, &target, &line)?;
+                }
+                self.replace(&path, &old, Some(line.as_str()).filter(|line| in_place && !line.is_empty()))?;
+                if in_place && lines::has(&self.text(&path)?.unwrap_or_default(), &line) {
+                    lesson.place = Some(Place { path, line: line.clone() });
+                }
+            }
+            Plan::Relocate { old, left, .. } => {
+                ensure!(target.area() != Area::Project, "it is in project.md already; reject it to leave it there");
+                self.add_block(&target, &lesson, &line)?;
+                self.replace(&HomePath::project(), &old, Some(left.as_str()).filter(|left| !left.is_empty()))?;
+                deed = Deed::Relocated;
+            }
+            Plan::Attached(change) if as_proposed => self.change(&change)?,
+            Plan::Move { lesson: other, to } if as_proposed => deed = self.move_to(self.desk.db.lesson(other)?, to)?,
+            Plan::Remove(others) if as_proposed => {
+                for other in others {
+                    let other = self.desk.db.lesson(other)?;
+                    if other.status != Status::Retired && !other.pinned {
+                        self.lift(other, Status::Retired)?;
+                    }
+                }
+                deed = Deed::Removed;
+            }
+            Plan::Add | Plan::Replace { .. } | Plan::Attached(Change { edit: Edit::Append { .. }, .. }) => {
+                self.add(&mut lesson, &target, &line)?;
+            }
+            _ => bail!("this change can only be taken as it stands; approve or reject it"),
+        }
+        if let Some(old) = lesson.assessment.as_ref().and_then(|it| it.conflict.as_ref()).filter(|_| !terms.keep_both)
+            && let Some(rest) = lines::replace(&self.text(&old.path)?.unwrap_or_default(), &old.line, None)
+        {
+            self.write(&old.path, Some(rest))?;
+        }
+        if let Some(wording) = &terms.wording {
+            lesson.text = wording.clone();
+        }
+        lesson.set_status(Status::Applied, self.desk.now);
+        self.update(&lesson)?;
+        self.retire_displaced()?;
+        Ok(deed)
+    }
+
+    pub fn move_to(&mut self, mut lesson: Lesson, to: Layer) -> Result<Deed> {
+        let from = lesson.layer().context("that lesson is in none of the three layers")?;
+        ensure!(from != to, "that lesson is in layer {} already", to as u8);
+        if to == Layer::Log {
+            self.lift(lesson, Status::Watch)?;
+            return Ok(Deed::Demoted);
+        }
+        let (line, old) = (lesson.line(), lesson.place.clone());
+        self.add(&mut lesson, &if to == Layer::Rules { HomePath::project() } else { HomePath::advice() }, &line)?;
+        if let Some(old) = old {
+            self.replace(&old.path, &old.line, None)?;
+        }
+        lesson.set_status(Status::Applied, self.desk.now);
+        self.update(&lesson)?;
+        Ok(if to < from { Deed::Promoted } else { Deed::Demoted })
+    }
+
+    /// Takes a lesson's line out of its file. A retired lesson remembers its place, to be restored to it.
+    pub fn lift(&mut self, mut lesson: Lesson, status: Status) -> Result<()> {
+        if let Some(place) = &lesson.place
+            && let Some(rest) = lines::replace(&self.text(&place.path)?.unwrap_or_default(), &place.line, None)
+        {
+            self.write(&place.path, Some(rest))?;
+        }
+        if status != Status::Retired {
+            lesson.place = None;
+        }
+        lesson.set_status(status, self.desk.now);
+        self.update(&lesson)
+    }
+
+    /// Adds a lesson to a file as one line, or to a skill as its steps.
+    pub fn add(&mut self, lesson: &mut Lesson, path: &HomePath, text: &str) -> Result<()> {
+        let section = match path.area() {
+            Area::Skill => {
+                lesson.kind = Kind::Procedure;
+                return self.add_block(path, lesson, text);
+            }
+            Area::Project => Some((Kind::Rule, lines::LEARNED_RULES.to_owned())),
+            Area::Advice => Some((Kind::Advice, lines::advice_section((!lesson.everywhere).then_some(lesson.scope)))),
+            _ => None,
+        };
+        lesson.kind = match (&section, path.area()) {
+            (Some((kind, _)), _) => *kind,
+            (None, Area::UserNotes(_)) if lesson.kind != Kind::Fact => Kind::Preference,
+            (None, _) => Kind::Fact,
+        };
+        let (line, section) = (one_line(text), section.map(|(_, heading)| heading));
+        let current = self.text(path)?.unwrap_or_default();
+        // Advice may stand once for each audience.
+        let stands = |it: &lines::Entry| {
+            it.text == line && (path.area() != Area::Advice || Some(it.section) == section.as_deref())
+        };
+        if !lines::entries(&current).iter().any(stands) {
+            let edit = Edit::Append { text: format!("- {line}"), section, description: None };
+            self.change(&Change { path: path.clone(), edit })?;
+        }
+        lesson.place = Some(Place { path: path.clone(), line });
+        Ok(())
+    }
+
+    /// A skill that exists keeps its SKILL.md, and takes the text as a tip.
+    fn add_block(&mut self, path: &HomePath, lesson: &Lesson, text: &str) -> Result<()> {
+        if self.text(path)?.is_some_and(|file| file.contains(text.trim())) {
+            return Ok(());
+        }
+        let append = Edit::Append { text: text.trim_end().to_owned(), section: None, description: None };
+        let change = match path.as_str().strip_prefix("skills/").and_then(|rest| rest.strip_suffix("/SKILL.md")) {
+            Some(name) if is_shipped_skill(name) || self.text(path)?.is_some() => {
+                Change { path: HomePath::skill_file(name, "reference.md")?, edit: append }
+            }
+            Some(name) => {
+                let description = clip(&one_line(lesson.trigger.as_deref().unwrap_or(text)), 200);
+                let content = format!("{}{}\n", frontmatter::header(name, &description), text.trim_end());
+                Change { path: path.clone(), edit: Edit::Replace { content, base: None } }
+            }
+            None => Change { path: path.clone(), edit: append },
+        };
+        self.change(&change)
+    }
+
+    /// Replaces a whole line if `old` is one, and else the one place where it occurs.
+    fn replace(&mut self, path: &HomePath, old: &str, new: Option<&str>) -> Result<()> {
+        let current = self.text(path)?.unwrap_or_default();
+        let alone = lines::entries(&current).iter().filter(|entry| entry.text == old.trim()).count() == 1;
+        match lines::replace(&current, old, new).filter(|_| alone) {
+            Some(after) => self.write(path, Some(after)),
+            None => {
+                let edit = Edit::Patch { old: old.to_owned(), new: new.unwrap_or_default().to_owned() };
+                self.change(&Change { path: path.clone(), edit })
+            }
+        }
+    }
+
+    /// Retires the applied lessons whose lines this change takes away.
+    pub fn retire_displaced(&mut self) -> Result<()> {
+        for mut lesson in self.desk.db.lessons(&[Status::Applied])? {
+            let Some(place) = &lesson.place else { continue };
+            let stands = |text: &Option<String>| text.as_deref().is_some_and(|text| lines::has(text, &place.line));
+            let gone =
+                self.files.iter().any(|edit| edit.path == place.path && stands(&edit.before) && !stands(&edit.after));
+            if gone && self.lessons.iter().all(|edit| edit.id != lesson.id) {
+                lesson.set_status(Status::Retired, self.desk.now);
+                self.update(&lesson)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A file that is over its cap may always shrink.
+    fn check_caps(&self, path: &HomePath, before: &str, after: &str) -> Result<()> {
+        let limits = &self.desk.settings.learning;
+        let (size, cap): (fn(&str) -> usize, usize) = match path.area() {
+            Area::Project => (lines::learned_rules, limits.max_rules),
+            Area::Advice => (|text| lines::entries(text).len(), limits.max_advice),
+            Area::UserNotes(_) => (str::len, limits.preference_bytes),
+            Area::GroupNotes(_) | Area::TopicNotes => (str::len, limits.fact_bytes),
+            Area::Skill => return Ok(()),
+            Area::Record | Area::Other => bail!("{path} is not a file that a lesson can change"),
+        };
+        if size(after) <= cap.max(size(before)) {
+            return Ok(());
+        }
+        ensure!(
+            path.is_note(),
+            "{path} is full at {cap} learned lines; demote one with /lessons demote, then try again"
+        );
+        let stalest = lines::entries(before)
+            .into_iter()
+            .take(PREVIEW_ENTRIES)
+            .map(|entry| format!("- {}", clip(entry.text, 100)));
+        Err(CapExceeded { path: path.clone(), cap, preview: stalest.collect::<Vec<_>>().join("\n") }.into())
+    }
+}

@@ -1,0 +1,192 @@
+//! The one way in for a lesson: it joins one that says the same, or becomes a new one.
+
+use anyhow::{Context, Result, ensure};
+use chrono::SubsecRound;
+use serde_json::json;
+
+use super::{Evidence, Landing, is_in_force, journal};
+use crate::{
+    domain::{
+        change::Edit,
+        conversation::Scope,
+        ids::LessonId,
+        lesson::{Kind, Lesson, Plan, Sighting, Status},
+        text::{clip, has_invisible, one_line},
+        wish::Terms,
+    },
+    home::Desk,
+};
+
+/// A lesson is a line of a prompt, read on every turn.
+const LONGEST_LINE: usize = 500;
+
+pub struct Noted {
+    pub lesson: Lesson,
+    /// This sighting made it open.
+    pub opened: bool,
+}
+
+/// Refuses what no lesson or note may hold.
+pub fn check_wording(desk: &Desk, text: &str) -> Result<()> {
+    ensure!(
+        !desk.redactor.finds_secret(text) && !text.contains("[redacted]"),
+        "it holds a credential, and those are never kept; leave it out"
+    );
+    ensure!(!has_invisible(text), "it holds invisible characters; write it as plain text");
+    Ok(())
+}
+
+/// Records `draft`. With `may_open` false, it is only watched however strong its signal.
+pub fn note(
+    desk: &Desk,
+    mut draft: Lesson,
+    evidence: Option<Evidence>,
+    same_as: Option<LessonId>,
+    may_open: bool,
+) -> Result<Noted> {
+    tidy(desk, &mut draft)?;
+    if let Some(evidence) = &evidence {
+        (draft.scope, draft.person) = (evidence.scope, evidence.person);
+        draft.signal = draft.signal.max(evidence.signal);
+    }
+    draft.from_owner = desk.is_owner(draft.person)?;
+    let sighting = evidence.map(|evidence| evidence.sighting);
+
+    let mut lesson = match earlier(desk, &draft, same_as)? {
+        Some(earlier) if is_regression(desk, &earlier, sighting.as_ref())? => regression(desk, draft, &earlier)?,
+        Some(mut earlier) => {
+            earlier.signal = earlier.signal.min(draft.signal);
+            earlier.severity = earlier.severity.min(draft.severity);
+            earlier.from_owner |= draft.from_owner && earlier.kind == Kind::Rule;
+            earlier
+        }
+        None => {
+            if !matches!(draft.plan, Plan::Add) {
+                Landing::new(desk).approve(draft.clone(), &Terms::default())?;
+            }
+            watch(desk, draft)?
+        }
+    };
+    let counted = match &sighting {
+        Some(sighting) => sight(desk, &mut lesson, sighting)?,
+        None => true,
+    };
+    let ripe = lesson.occurrences.max(1) >= lesson.signal.sightings_to_open();
+    let opened = counted && may_open && ripe && lesson.status == Status::Watch;
+    if opened {
+        lesson.set_status(Status::Open, desk.now);
+    }
+    desk.db.save_lesson(&lesson)?;
+    journal::sync(desk, &lesson);
+    Ok(Noted { lesson, opened })
+}
+
+/// Opens a proposal that needs no evidence and has no earlier twin to join.
+pub fn open(desk: &Desk, mut lesson: Lesson) -> Result<Lesson> {
+    desk.db.add_lesson(&mut lesson)?;
+    journal::sync(desk, &lesson);
+    Ok(lesson)
+}
+
+/// Counts a sighting, unless its message counts already. The caller saves the lesson.
+pub fn sight(desk: &Desk, lesson: &mut Lesson, sighting: &Sighting) -> Result<bool> {
+    let same_failure = |it: &Sighting| it.message.is_none() && it.case.is_some() && it.case == sighting.case;
+    if (sighting.message.is_none() && desk.db.sightings(lesson.id)?.iter().any(same_failure))
+        || !desk.db.add_sighting(lesson.id, sighting)?
+    {
+        return Ok(false);
+    }
+    let first = lesson.occurrences == 0;
+    lesson.first_seen = if first { sighting.at } else { lesson.first_seen.min(sighting.at) };
+    lesson.last_seen = if first { sighting.at } else { lesson.last_seen.max(sighting.at) };
+    lesson.occurrences += 1;
+    if let (Some(original), Some(case)) = (lesson.regression_of, sighting.case) {
+        desk.db.add_occasion(original, case, false)?;
+    }
+    let entry = json!({
+        "lesson": lesson.id, "time": desk.minute(sighting.at), "kind": lesson.kind, "tag": lesson.tag, "topic": lesson.topic,
+        "miss": lesson.miss, "fix": lesson.text, "quote": sighting.quote, "speaker": sighting.speaker,
+    });
+    if let Err(error) = desk.files.log_sighting(desk.today(), &entry) {
+        tracing::warn!("the daily log was not written: {error:#}");
+    }
+    Ok(true)
+}
+
+fn tidy(desk: &Desk, draft: &mut Lesson) -> Result<()> {
+    if draft.plan == Plan::Add {
+        if draft.kind != Kind::Procedure {
+            draft.text = one_line(&draft.text);
+            let length = draft.text.chars().count();
+            ensure!(length <= LONGEST_LINE, "the fix has {length} characters; say it in at most {LONGEST_LINE}");
+        }
+        ensure!(draft.text.chars().any(char::is_alphanumeric), "the fix is empty; say in one sentence what to do");
+    }
+    draft.miss = clip(&one_line(&draft.miss), LONGEST_LINE);
+    draft.trigger = draft.trigger.as_deref().map(|text| clip(&one_line(text), 200)).filter(|text| !text.is_empty());
+    if draft.topic.is_empty() {
+        draft.topic = clip(&draft.text.split_whitespace().take(4).collect::<Vec<_>>().join(" "), 60);
+    }
+    let attached = match &draft.plan {
+        Plan::Attached(change) => match &change.edit {
+            Edit::Append { text, .. } | Edit::Patch { new: text, .. } | Edit::Replace { content: text, .. } => {
+                text.as_str()
+            }
+        },
+        Plan::Relocate { left, .. } => left,
+        _ => "",
+    };
+    [&draft.text, &draft.topic, &draft.miss, draft.trigger.as_deref().unwrap_or_default(), attached]
+        .into_iter()
+        .try_for_each(|text| check_wording(desk, text))
+}
+
+fn watch(desk: &Desk, mut draft: Lesson) -> Result<Lesson> {
+    draft.status = Status::Watch;
+    desk.db.add_lesson(&mut draft)?;
+    Ok(draft)
+}
+
+/// The live lesson that `draft` repeats.
+fn earlier(desk: &Desk, draft: &Lesson, same_as: Option<LessonId>) -> Result<Option<Lesson>> {
+    // What one chat taught is not strengthened, or revealed, by another.
+    let shares_audience = |it: &Lesson| match it.kind {
+        Kind::Preference => it.person == draft.person || (it.from_owner && draft.from_owner),
+        _ => it.holds_in(draft.scope),
+    };
+    let mut candidates = Vec::new();
+    if let Some(id) = same_as {
+        let named = desk.db.find_lesson(id)?.filter(|it| draft.scope == Scope::Owner || shares_audience(it));
+        candidates.push(named.with_context(|| format!("there is no lesson {id}; leave same_as out"))?);
+    }
+    let same_plan =
+        |it: &Lesson| it.plan == draft.plan || (draft.plan == Plan::Add && matches!(it.plan, Plan::Replace { .. }));
+    candidates
+        .extend(desk.db.lessons_worded(&draft.text)?.into_iter().filter(|it| shares_audience(it) && same_plan(it)));
+    for candidate in candidates {
+        let gone = candidate.status == Status::Retired
+            || (candidate.status == Status::Applied && !is_in_force(desk, &candidate)?);
+        if !gone {
+            return Ok(Some(candidate));
+        }
+    }
+    Ok(None)
+}
+
+/// Only what was said after a lesson took effect can show that it didn't hold.
+fn is_regression(desk: &Desk, earlier: &Lesson, sighting: Option<&Sighting>) -> Result<bool> {
+    let Some(sighting) = sighting.filter(|_| earlier.status == Status::Applied && earlier.shapes_replies()) else {
+        return Ok(false);
+    };
+    let known = desk.db.sightings(earlier.id)?.iter().any(|it| it.message.is_some() && it.message == sighting.message);
+    Ok(!known && sighting.at >= earlier.since.trunc_subsecs(0))
+}
+
+fn regression(desk: &Desk, mut draft: Lesson, original: &Lesson) -> Result<Lesson> {
+    let waiting = desk.db.lessons(&[Status::Open, Status::Watch])?;
+    if let Some(known) = waiting.into_iter().find(|it| it.regression_of == Some(original.id)) {
+        return Ok(known);
+    }
+    draft.follow(original);
+    watch(desk, draft)
+}

@@ -1,0 +1,217 @@
+//! Every message that came in or went out.
+
+use anyhow::Result;
+use rusqlite::{Row, params};
+
+use super::{
+    Db,
+    sql::{self, At, Json, limit, topic},
+};
+use crate::domain::{
+    clock::Time,
+    conversation::Conversation,
+    event::Reaction,
+    ids::{ChatId, MessageId, OfferId, PostId, TurnId, UserId},
+    work::MessageOrigin,
+};
+
+pub struct NewMessage<'a> {
+    pub conversation: Conversation,
+    pub number: MessageId,
+    /// None for the assistant's own.
+    pub user: Option<UserId>,
+    pub origin: MessageOrigin,
+    pub text: &'a str,
+    pub reply_to: Option<MessageId>,
+    /// Said in a group, but not to the assistant.
+    pub overheard: bool,
+    pub turn: Option<TurnId>,
+    pub post: Option<PostId>,
+    pub offer: Option<OfferId>,
+}
+
+#[derive(Debug, Clone)]
+pub struct StoredMessage {
+    pub row: i64,
+    pub conversation: Conversation,
+    pub session: i64,
+    pub number: MessageId,
+    pub user: Option<UserId>,
+    pub origin: MessageOrigin,
+    pub text: String,
+    pub at: Time,
+    pub reactions: Vec<String>,
+    pub edits: u32,
+    pub reply_to: Option<MessageId>,
+    pub private: bool,
+    pub turn: Option<TurnId>,
+    pub post: Option<PostId>,
+    pub offer: Option<OfferId>,
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct StoredReaction {
+    user_id: UserId,
+    emoji: String,
+}
+
+pub(super) fn message(row: &Row) -> rusqlite::Result<StoredMessage> {
+    Ok(StoredMessage {
+        row: row.get("id")?,
+        conversation: sql::conversation(row)?,
+        session: row.get("session")?,
+        number: row.get("message_id")?,
+        user: row.get("user_id")?,
+        origin: row.get("origin")?,
+        text: row.get("text")?,
+        at: sql::time(row, "timestamp")?,
+        reactions: sql::json::<Vec<StoredReaction>>(row, "reactions")?.into_iter().map(|it| it.emoji).collect(),
+        edits: row.get("edits")?,
+        reply_to: row.get("reply_to")?,
+        private: row.get("private")?,
+        turn: row.get("turn_id")?,
+        post: row.get("post_id")?,
+        offer: row.get("offer_id")?,
+    })
+}
+
+impl Db {
+    /// Returns its row.
+    pub fn add_message(&self, new: &NewMessage) -> Result<i64> {
+        let state = self.conversation(new.conversation)?;
+        // A reply belongs to the session of its turn, even if /new or /private came in between.
+        let of_turn = self.one("SELECT session, private FROM turns WHERE id = ?", [new.turn], |row| row.try_into())?;
+        let (session, private): (i64, bool) = of_turn.unwrap_or((state.session, state.private));
+        self.insert(
+            "INSERT INTO messages (chat_id, topic_id, session, message_id, user_id, direction, origin, text, timestamp,
+                                   reply_to, overheard, private, turn_id, post_id, offer_id)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                new.conversation.chat,
+                topic(new.conversation),
+                session,
+                new.number,
+                new.user,
+                if new.user.is_some() { "in" } else { "out" },
+                new.origin,
+                new.text,
+                self.stamp(),
+                new.reply_to,
+                new.overheard,
+                private,
+                new.turn,
+                new.post,
+                new.offer
+            ],
+        )
+    }
+
+    pub fn message(&self, row: i64) -> Result<Option<StoredMessage>> {
+        self.one("SELECT * FROM messages WHERE id = ?", [row], message)
+    }
+
+    pub fn message_numbered(&self, chat: ChatId, number: MessageId) -> Result<Option<StoredMessage>> {
+        self.one(
+            "SELECT * FROM messages WHERE chat_id = ? AND message_id = ? AND origin != 'import' ORDER BY id DESC LIMIT 1",
+            (chat, number),
+            message,
+        )
+    }
+
+    /// The terminal has no server to number its messages.
+    pub fn next_terminal_number(&self) -> Result<MessageId> {
+        let last: Option<i64> = self.value("SELECT max(message_id) FROM messages WHERE chat_id = 0", [])?;
+        Ok(MessageId(last.unwrap_or(0) + 1))
+    }
+
+    pub fn edit_message(&self, row: i64, text: &str) -> Result<()> {
+        self.run(
+            "UPDATE messages SET text = ?2, edits = edits + 1, changed_at = ?3 WHERE id = ?1 AND text != ?2",
+            (row, text, self.stamp()),
+        )
+        .map(drop)
+    }
+
+    pub fn set_reactions(&self, reaction: &Reaction) -> Result<()> {
+        let Some(target) = self.message_numbered(reaction.chat, reaction.message)? else { return Ok(()) };
+        let stored =
+            self.value::<Json<Vec<StoredReaction>>>("SELECT reactions FROM messages WHERE id = ?", [target.row])?;
+        let mut all = stored.map(|json| json.0).unwrap_or_default();
+        all.retain(|it| it.user_id != reaction.user);
+        all.extend(reaction.emoji.iter().map(|emoji| StoredReaction { user_id: reaction.user, emoji: emoji.clone() }));
+        self.run(
+            "UPDATE messages SET reactions = ?, changed_at = ? WHERE id = ?",
+            (Json(all), self.stamp(), target.row),
+        )
+        .map(drop)
+    }
+
+    /// The newest first.
+    pub fn recent_messages(&self, of: Conversation, at_most: usize) -> Result<Vec<StoredMessage>> {
+        self.all(
+            "SELECT * FROM messages WHERE chat_id = ? AND topic_id = ? AND origin != 'import' ORDER BY id DESC LIMIT ?",
+            (of.chat, topic(of), limit(at_most)),
+            message,
+        )
+    }
+
+    /// The latest group talk between two rows that wasn't meant for the assistant, oldest first.
+    pub fn overheard(
+        &self,
+        of: Conversation,
+        session: i64,
+        rows: (i64, i64),
+        at_most: usize,
+    ) -> Result<Vec<StoredMessage>> {
+        let mut heard = self.all(
+            "SELECT * FROM messages WHERE chat_id = ? AND topic_id = ? AND id > ? AND id < ? AND session = ? AND overheard
+             ORDER BY id DESC LIMIT ?",
+            (of.chat, topic(of), rows.0, rows.1, session, limit(at_most)),
+            message,
+        )?;
+        heard.reverse();
+        Ok(heard)
+    }
+
+    pub fn messages_of_turn(&self, turn: TurnId) -> Result<Vec<StoredMessage>> {
+        self.all("SELECT * FROM messages WHERE turn_id = ? ORDER BY id", [turn], message)
+    }
+
+    pub fn attach_message(&self, row: i64, turn: TurnId) -> Result<()> {
+        self.run("UPDATE messages SET turn_id = ? WHERE id = ?", (turn, row)).map(drop)
+    }
+
+    /// The newest message that may serve as evidence and that `accept` takes, in one chat or in any.
+    pub fn find_evidence(
+        &self,
+        chat: Option<ChatId>,
+        since: Time,
+        mut accept: impl FnMut(&StoredMessage) -> bool,
+    ) -> Result<Option<StoredMessage>> {
+        let mut statement = self.sql.prepare_cached(
+            "SELECT * FROM messages WHERE (?1 IS NULL OR chat_id = ?1) AND origin IN ('typed', 'reply') AND NOT private
+             AND timestamp > ?2 ORDER BY timestamp DESC, id DESC",
+        )?;
+        for candidate in statement.query_map((chat, At(since)), message)? {
+            let candidate = candidate?;
+            if accept(&candidate) {
+                return Ok(Some(candidate));
+            }
+        }
+        Ok(None)
+    }
+
+    /// How many messages a person has sent to the assistant since then.
+    pub fn messages_from(&self, user: UserId, since: Time) -> Result<u32> {
+        self.count("SELECT count(*) FROM messages WHERE timestamp > ? AND user_id = ? AND NOT overheard AND origin != 'import'", (At(since), user))
+    }
+
+    /// The last part that a post was sent as.
+    pub fn sent_message(&self, to: Conversation, post: PostId) -> Result<Option<StoredMessage>> {
+        self.one(
+            "SELECT * FROM messages WHERE chat_id = ? AND topic_id = ? AND post_id = ? ORDER BY id DESC LIMIT 1",
+            (to.chat, topic(to), post),
+            message,
+        )
+    }
+}

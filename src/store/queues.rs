@@ -1,0 +1,171 @@
+//! The three queues. A row leaves only in the transaction that records its result.
+
+use anyhow::Result;
+
+use super::{
+    Db, Wake,
+    sql::{self, At, Json, topic},
+};
+use crate::domain::{
+    conversation::Conversation,
+    ids::{ChatId, PostId, TurnId, UserId},
+    outgoing::{Action, Post},
+    work::{Job, Work},
+};
+
+/// Telegram keeps an update for a day, and may reuse its id after an idle week.
+const UPDATE_MEMORY: chrono::Duration = chrono::Duration::days(2);
+
+#[derive(Debug, Clone)]
+pub struct Queued {
+    pub id: i64,
+    pub session: i64,
+    pub private: bool,
+    pub user: UserId,
+    pub work: Work,
+    /// The turn that has taken it up.
+    pub turn: Option<TurnId>,
+}
+
+#[derive(Debug)]
+pub struct QueuedPost {
+    pub id: PostId,
+    pub post: Post,
+    pub parts_sent: u32,
+}
+
+#[derive(Debug)]
+pub struct QueuedJob {
+    pub id: i64,
+    pub chat: ChatId,
+    pub job: Job,
+    /// How often it was begun before.
+    pub attempts: u32,
+}
+
+impl Db {
+    /// False if this update was taken in before.
+    pub fn note_update(&self, bot: UserId, update: i64) -> Result<bool> {
+        let changed = self.run(
+            "INSERT INTO seen_updates VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET seen_at = ?3 WHERE seen_at < ?4",
+            (bot, update, self.stamp(), At(self.now() - UPDATE_MEMORY)),
+        )?;
+        Ok(changed > 0)
+    }
+
+    pub fn prune_updates(&self) -> Result<()> {
+        self.run("DELETE FROM seen_updates WHERE seen_at < ?", [At(self.now() - UPDATE_MEMORY)]).map(drop)
+    }
+
+    pub fn enqueue(&self, to: Conversation, user: UserId, work: &Work) -> Result<i64> {
+        let state = self.conversation(to)?;
+        self.wake(Wake::Inbox(to));
+        self.insert(
+            "INSERT INTO inbox (chat_id, topic_id, session, private, user_id, work) VALUES (?, ?, ?, ?, ?, ?)",
+            (to.chat, topic(to), state.session, state.private, user, Json(work)),
+        )
+    }
+
+    pub fn keep_queued_private(&self, id: i64) -> Result<()> {
+        self.run("UPDATE inbox SET private = 1 WHERE id = ?", [id]).map(drop)
+    }
+
+    pub fn inbox(&self, of: Conversation) -> Result<Vec<Queued>> {
+        self.all(
+            "SELECT * FROM inbox WHERE chat_id = ? AND topic_id = ? ORDER BY id LIMIT 50",
+            (of.chat, topic(of)),
+            |row| {
+                Ok(Queued {
+                    id: row.get("id")?,
+                    session: row.get("session")?,
+                    private: row.get("private")?,
+                    user: row.get("user_id")?,
+                    work: sql::json(row, "work")?,
+                    turn: row.get("turn_id")?,
+                })
+            },
+        )
+    }
+
+    pub fn claim(&self, queued: i64, turn: TurnId) -> Result<()> {
+        self.run("UPDATE inbox SET turn_id = ? WHERE id = ?", (turn, queued)).map(drop)
+    }
+
+    /// False if it had left already.
+    pub fn dequeue(&self, queued: i64) -> Result<bool> {
+        Ok(self.run("DELETE FROM inbox WHERE id = ?", [queued])? > 0)
+    }
+
+    pub fn waiting_conversations(&self) -> Result<Vec<Conversation>> {
+        self.all("SELECT DISTINCT chat_id, topic_id FROM inbox", [], sql::conversation)
+    }
+
+    /// Wakes every queue that holds something, as after a start or another process's work.
+    pub fn wake_all(&self) -> Result<()> {
+        self.waiting_conversations()?.into_iter().for_each(|conversation| self.wake(Wake::Inbox(conversation)));
+        self.waiting_chats()?.into_iter().for_each(|chat| self.wake(Wake::Outbox(chat)));
+        self.wake(Wake::Jobs);
+        self.wake(Wake::Schedule);
+        Ok(())
+    }
+
+    pub fn post(&self, post: &Post) -> Result<PostId> {
+        let file = match &post.action {
+            Action::SendFile(file) => Some(&file.bytes),
+            _ => None,
+        };
+        if matches!(post.action, Action::Send | Action::SendFile(_)) {
+            self.update_conversation(post.to, |state| state.focus = post.offer)?;
+        }
+        self.wake(Wake::Outbox(post.to.chat));
+        self.insert("INSERT INTO outbox (chat_id, post, file) VALUES (?, ?, ?)", (post.to.chat, Json(post), file))
+            .map(PostId)
+    }
+
+    pub fn next_post(&self, chat: ChatId) -> Result<Option<QueuedPost>> {
+        self.one("SELECT * FROM outbox WHERE chat_id = ? ORDER BY id LIMIT 1", [chat], |row| {
+            let mut post: Post = sql::json(row, "post")?;
+            if let Action::SendFile(file) = &mut post.action {
+                file.bytes = row.get("file")?;
+            }
+            Ok(QueuedPost { id: row.get("id")?, post, parts_sent: row.get("parts_sent")? })
+        })
+    }
+
+    pub fn note_part_sent(&self, post: PostId) -> Result<()> {
+        self.run("UPDATE outbox SET parts_sent = parts_sent + 1 WHERE id = ?", [post]).map(drop)
+    }
+
+    pub fn finish_post(&self, post: PostId) -> Result<()> {
+        self.run("DELETE FROM outbox WHERE id = ?", [post]).map(drop)
+    }
+
+    pub fn waiting_chats(&self) -> Result<Vec<ChatId>> {
+        self.all("SELECT DISTINCT chat_id FROM outbox", [], |row| row.get(0))
+    }
+
+    /// False if the same job is waiting or running already.
+    pub fn add_job(&self, chat: ChatId, job: &Job) -> Result<bool> {
+        self.wake(Wake::Jobs);
+        Ok(self.run("INSERT OR IGNORE INTO jobs (chat_id, job) VALUES (?, ?)", (chat, Json(job)))? > 0)
+    }
+
+    pub fn jobs(&self) -> Result<Vec<QueuedJob>> {
+        self.all("SELECT * FROM jobs ORDER BY id", [], |row| {
+            Ok(QueuedJob {
+                id: row.get("id")?,
+                chat: row.get("chat_id")?,
+                job: sql::json(row, "job")?,
+                attempts: row.get("attempts")?,
+            })
+        })
+    }
+
+    pub fn begin_job(&self, id: i64) -> Result<()> {
+        self.run("UPDATE jobs SET attempts = attempts + 1 WHERE id = ?", [id]).map(drop)
+    }
+
+    pub fn finish_job(&self, id: i64) -> Result<()> {
+        self.run("DELETE FROM jobs WHERE id = ?", [id]).map(drop)
+    }
+}

@@ -1,0 +1,35 @@
+//! Single values that outlive a restart.
+
+use anyhow::Result;
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::{Db, sql::Json};
+
+#[derive(Debug, Clone, Copy, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Key {
+    /// The owner found by pairing.
+    Owner,
+    /// The access policy chosen with /policy.
+    Policy,
+    Paused,
+    /// The last failure of the model that the owner was told of.
+    ModelTrouble,
+    /// Recordings up to this turn have expired.
+    PrunedTo,
+}
+
+impl Db {
+    pub fn state<T: DeserializeOwned>(&self, key: Key) -> Result<Option<T>> {
+        let value = self.value::<Json<T>>("SELECT value FROM state WHERE key = ?", [<&str>::from(key)])?;
+        Ok(value.map(|json| json.0))
+    }
+
+    pub fn set_state(&self, key: Key, value: impl Serialize) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO state VALUES (?, ?)", (<&str>::from(key), Json(value))).map(drop)
+    }
+
+    pub fn clear_state(&self, key: Key) -> Result<()> {
+        self.run("DELETE FROM state WHERE key = ?", [<&str>::from(key)]).map(drop)
+    }
+}

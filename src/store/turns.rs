@@ -1,0 +1,226 @@
+//! Turns: the history that the model sees, and the recordings that a replay runs again.
+
+use anyhow::Result;
+use rusqlite::{Row, params};
+
+use super::{
+    Db, Key, Wake,
+    sql::{self, At, limit, topic},
+};
+use crate::domain::{
+    clock::Time,
+    conversation::Conversation,
+    ids::{TurnId, UserId},
+    work::{TurnOrigin, Work},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum TurnState {
+    Running,
+    Done,
+    Failed,
+    Stopped,
+    /// Retried or forgotten: no longer part of the history.
+    Withdrawn,
+}
+
+pub struct NewTurn<'a> {
+    pub conversation: Conversation,
+    pub session: i64,
+    pub user: UserId,
+    pub origin: TurnOrigin,
+    pub said: &'a str,
+    pub request: &'a str,
+    pub outside: bool,
+    pub private: bool,
+    pub work: &'a [Work],
+}
+
+#[derive(Debug, Clone)]
+pub struct Turn {
+    pub id: TurnId,
+    pub conversation: Conversation,
+    pub session: i64,
+    pub user: UserId,
+    pub origin: TurnOrigin,
+    pub state: TurnState,
+    pub said: String,
+    pub request: String,
+    /// The JSON of its model messages and tool results; none once the recording has expired.
+    pub steps: Option<String>,
+    pub reply: Option<String>,
+    /// It has read something that no one in the conversation wrote.
+    pub outside: bool,
+    pub private: bool,
+    pub at: Time,
+}
+
+fn turn(row: &Row) -> rusqlite::Result<Turn> {
+    Ok(Turn {
+        id: row.get("id")?,
+        conversation: sql::conversation(row)?,
+        session: row.get("session")?,
+        user: row.get("user_id")?,
+        origin: row.get("origin")?,
+        state: row.get("state")?,
+        said: row.get("said")?,
+        request: row.get("request")?,
+        steps: row.get("steps")?,
+        reply: row.get("reply")?,
+        outside: row.get("outside")?,
+        private: row.get("private")?,
+        at: sql::time(row, "started_at")?,
+    })
+}
+
+/// The turns that learning may read.
+const LEARNABLE: &str = "origin = 'message' AND state IN ('done', 'failed', 'stopped') AND NOT private";
+
+impl Db {
+    pub fn begin_turn(&self, new: &NewTurn) -> Result<Turn> {
+        let id = self.insert(
+            "INSERT INTO turns (chat_id, topic_id, session, user_id, origin, said, request, outside, private, work, started_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                new.conversation.chat,
+                topic(new.conversation),
+                new.session,
+                new.user,
+                new.origin,
+                new.said,
+                new.request,
+                new.outside,
+                new.private,
+                sql::Json(new.work),
+                self.stamp()
+            ],
+        )?;
+        self.turn(TurnId(id))
+    }
+
+    pub fn turn(&self, id: TurnId) -> Result<Turn> {
+        self.one("SELECT * FROM turns WHERE id = ?", [id], turn)?
+            .ok_or_else(|| anyhow::anyhow!("there is no turn {id}"))
+    }
+
+    pub fn work_of_turn(&self, id: TurnId) -> Result<Vec<Work>> {
+        Ok(self.one("SELECT work FROM turns WHERE id = ?", [id], |row| sql::json(row, "work"))?.unwrap_or_default())
+    }
+
+    pub fn save_steps(&self, id: TurnId, steps: &str) -> Result<()> {
+        self.run("UPDATE turns SET steps = ? WHERE id = ? AND state = 'running'", (steps, id)).map(drop)
+    }
+
+    pub fn mark_outside(&self, id: TurnId) -> Result<()> {
+        self.run("UPDATE turns SET outside = 1 WHERE id = ?", [id]).map(drop)
+    }
+
+    /// Ends a running turn and takes its work off the inbox. False if it had ended already.
+    pub fn end_turn(&self, id: TurnId, state: TurnState, reply: Option<&str>) -> Result<bool> {
+        self.run("DELETE FROM inbox WHERE turn_id = ?", [id])?;
+        Ok(self.run("UPDATE turns SET state = ?, reply = ? WHERE id = ? AND state = 'running'", (state, reply, id))?
+            > 0)
+    }
+
+    /// Ends a running turn from outside it.
+    pub fn stop_turn(&self, turn: &Turn) -> Result<()> {
+        if self.end_turn(turn.id, TurnState::Stopped, None)? {
+            self.wake(Wake::Stop(turn.conversation));
+        }
+        Ok(())
+    }
+
+    pub fn withdraw_turn(&self, id: TurnId) -> Result<()> {
+        self.run("UPDATE turns SET state = 'withdrawn' WHERE id = ?", [id]).map(drop)
+    }
+
+    /// The latest finished turns of a session that lie between two others, oldest first.
+    pub fn history(
+        &self,
+        of: Conversation,
+        session: i64,
+        between: (TurnId, TurnId),
+        at_most: usize,
+    ) -> Result<Vec<Turn>> {
+        let mut turns = self.all(
+            "SELECT * FROM turns WHERE chat_id = ? AND topic_id = ? AND session = ? AND id > ? AND id < ?
+             AND origin IN ('message', 'reminder') AND state IN ('done', 'failed', 'stopped') ORDER BY id DESC LIMIT ?",
+            (of.chat, topic(of), session, between.0, between.1, limit(at_most)),
+            turn,
+        )?;
+        turns.reverse();
+        Ok(turns)
+    }
+
+    /// The last turn that had ended when a message was sent.
+    pub fn turn_before(&self, of: Conversation, message_row: i64) -> Result<Option<TurnId>> {
+        self.value(
+            "SELECT turn_id FROM messages WHERE chat_id = ? AND topic_id = ? AND id < ? AND turn_id IS NOT NULL
+             AND turn_id IS NOT (SELECT turn_id FROM messages WHERE id = ?3) ORDER BY id DESC LIMIT 1",
+            (of.chat, topic(of), message_row),
+        )
+    }
+
+    /// The turns after `after` that learning may read, up to the first that is still running.
+    pub fn learnable_turns(&self, after: TurnId, at_most: usize) -> Result<Vec<Turn>> {
+        let running: Option<i64> = self.value(
+            "SELECT min(turn_id) FROM inbox JOIN turns ON turns.id = turn_id WHERE origin = 'message' AND started_at > ?",
+            [At(self.now() - chrono::Duration::hours(1))],
+        )?;
+        self.all(
+            &format!("SELECT * FROM turns WHERE id > ? AND id < ? AND {LEARNABLE} ORDER BY id LIMIT ?"),
+            (after, running.unwrap_or(i64::MAX), limit(at_most)),
+            turn,
+        )
+    }
+
+    /// Turns up to `until` whose messages drew a reaction or an edit after `since`.
+    pub fn turns_changed(&self, since: Time, until: TurnId) -> Result<Vec<Turn>> {
+        self.all(
+            &format!(
+                "SELECT * FROM turns WHERE id IN (SELECT turn_id FROM messages WHERE changed_at > ?) AND id <= ? AND {LEARNABLE}
+                 ORDER BY id LIMIT 200"
+            ),
+            (At(since), until),
+            turn,
+        )
+    }
+
+    pub fn last_turn_before(&self, time: Time) -> Result<TurnId> {
+        let id = self
+            .value("SELECT id FROM turns WHERE started_at < ? ORDER BY started_at DESC, id DESC LIMIT 1", [At(time)])?;
+        Ok(id.unwrap_or(TurnId(0)))
+    }
+
+    /// Recent answered turns that neither drew a complaint nor made one, newest first.
+    pub fn uneventful_turns(&self, at_most: usize) -> Result<Vec<Turn>> {
+        self.all(
+            &format!(
+                "SELECT * FROM turns WHERE {LEARNABLE} AND state = 'done' AND steps IS NOT NULL AND started_at > ?
+                 AND NOT EXISTS (SELECT 1 FROM sightings WHERE case_turn = turns.id)
+                 AND NOT EXISTS (SELECT 1 FROM messages WHERE turn_id = turns.id
+                                 AND (reactions LIKE '%👎%' OR EXISTS (SELECT 1 FROM sightings WHERE message = messages.id)))
+                 ORDER BY started_at DESC, id DESC LIMIT ?"
+            ),
+            (At(self.now() - chrono::Duration::days(30)), limit(at_most)),
+            turn,
+        )
+    }
+
+    /// Drops the recordings from before `cutoff`, except the cases of lessons.
+    pub fn prune_recordings(&self, cutoff: Time) -> Result<()> {
+        let range = (self.state::<TurnId>(Key::PrunedTo)?.unwrap_or(TurnId(0)), self.last_turn_before(cutoff)?);
+        self.run(
+            "UPDATE turns SET steps = NULL, work = '[]' WHERE id > ? AND id <= ? AND state != 'running'
+             AND NOT EXISTS (SELECT 1 FROM sightings WHERE case_turn = turns.id)",
+            range,
+        )?;
+        self.run(
+            "UPDATE turns SET request = '' WHERE id > ? AND id <= ? AND origin IN ('reflection', 'wrap_up')",
+            range,
+        )?;
+        self.run("UPDATE tool_calls SET result = '' WHERE turn_id > ? AND turn_id <= ? AND result IS NOT NULL", range)?;
+        self.set_state(Key::PrunedTo, range.0.max(range.1))
+    }
+}

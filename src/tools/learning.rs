@@ -1,0 +1,126 @@
+//! Tools that feed the lesson pipeline, and the step that every proposing tool shares.
+
+use anyhow::{Result, ensure};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Caller, Rights, Toolbox, arguments::NoArguments};
+use crate::{
+    domain::{
+        conversation::Scope,
+        ids::LessonId,
+        lesson::{Kind, Lesson, Severity, Signal, Source, Status, Tag},
+        text::{clip, one_line},
+        work::Work,
+    },
+    home::Desk,
+    lessons::{self, check_wording},
+    store::TurnLesson,
+};
+
+pub fn add(tools: &mut Toolbox) {
+    tools.add_at_desk("lesson_record", Rights::ALWAYS.essential(), record);
+    tools.add_at_desk("lesson_list", Rights::ALWAYS.owner_alone(), list);
+    tools.add_at_desk("todo_create", Rights::IN_CHAT.owner_alone(), todo);
+    tools.add_at_desk("wrap_up", Rights::WHEN_ASKED, wrap_up);
+}
+
+/// Sends a draft down the pipeline, and says to the model what became of it. `card` shows it right after the reply.
+pub fn propose(
+    desk: &Desk,
+    caller: &Caller,
+    mut draft: Lesson,
+    quote: Option<&str>,
+    same_as: Option<LessonId>,
+    card: bool,
+) -> Result<String> {
+    ensure!(!caller.turn.private, "this conversation is private, so nothing is learned from it; go on without this");
+    (draft.scope, draft.person) = (caller.scope, caller.turn.user);
+    let evidence = quote.map(|quote| lessons::verify(desk, &caller.turn, draft.kind, quote)).transpose()?;
+    let may_open = match caller.run_from {
+        Some(first) => (desk.db.opened_by_reflection(first)? as usize) < desk.settings.learning.lessons_per_run,
+        None => true,
+    };
+    let lessons::Noted { lesson, opened } = lessons::note(desk, draft, evidence, same_as, may_open)?;
+    let card = card && caller.is_owner_talking_alone() && lesson.awaits_owner();
+    desk.db.note_turn_lesson(caller.turn.id, TurnLesson { lesson: lesson.id, opened, card })?;
+    let id = lesson.id;
+    Ok(match lesson.status {
+        Status::Open | Status::Error => {
+            format!("Lesson {id} awaits the owner's approval. Nothing has changed for good yet.")
+        }
+        Status::Watch => format!("Lesson {id} is being watched, and is proposed if it comes up again."),
+        Status::Applied => format!("Lesson {id} says this already, and is in force."),
+        Status::Rejected | Status::Retired => {
+            format!("The owner closed this as lesson {id}, and only their undo reopens it.")
+        }
+    })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Record {
+    kind: Kind,
+    topic: String,
+    /// What went wrong
+    miss: String,
+    /// What to do instead, as one general sentence
+    fix: String,
+    /// The person's exact words
+    quote: String,
+    /// When it applies
+    trigger: Option<String>,
+    signal: Option<Signal>,
+    severity: Option<Severity>,
+    tag: Option<Tag>,
+    /// Id of the lesson it repeats
+    same_as: Option<i64>,
+}
+
+fn record(desk: &Desk, caller: &Caller, given: Record) -> Result<String> {
+    let draft = Lesson {
+        miss: given.miss,
+        trigger: given.trigger,
+        signal: given.signal.unwrap_or_default(),
+        severity: given.severity.unwrap_or_default(),
+        tag: given.tag.unwrap_or_default(),
+        ..Lesson::new(given.kind, &given.topic, &given.fix, Source::Talk, desk.now)
+    };
+    propose(desk, caller, draft, Some(&given.quote), given.same_as.filter(|id| *id > 0).map(LessonId), false)
+}
+
+fn list(desk: &Desk, _: &Caller, _: NoArguments) -> Result<String> {
+    let mut lines = Vec::new();
+    for lesson in desk
+        .db
+        .lessons(&[Status::Applied, Status::Open])?
+        .iter()
+        .rev()
+        .filter(|it| it.source != Source::Upkeep)
+        .take(200)
+    {
+        let record = desk.db.record(lesson.id)?;
+        let (id, status, kind, since) = (lesson.id, lesson.status, lesson.kind, desk.day(lesson.since));
+        let text = clip(&one_line(&lesson.line()), 200);
+        lines.push(format!("{id}. {kind}, {status} {since}, kept {}, broken {}: {text}", record.kept, record.broken));
+    }
+    Ok(if lines.is_empty() { "Nothing has been learned yet.".into() } else { lines.join("\n") })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Todo {
+    title: String,
+    priority: Option<Severity>,
+}
+
+fn todo(desk: &Desk, caller: &Caller, given: Todo) -> Result<String> {
+    let title = clip(&one_line(&given.title), 300);
+    ensure!(caller.scope == Scope::Owner && !title.is_empty(), "the title is empty; say what is to be done");
+    check_wording(desk, &title)?;
+    let id = desk.db.add_todo(&title, given.priority.unwrap_or_default(), None, &[])?;
+    Ok(format!("Todo {id} is on the owner's list (/todos)."))
+}
+
+fn wrap_up(desk: &Desk, caller: &Caller, _: NoArguments) -> Result<String> {
+    desk.db.enqueue(caller.turn.conversation, caller.turn.user, &Work::WrapUp { asked: false })?;
+    Ok("The wrap-up runs right after your reply and reports what it saves. Just say goodbye.".into())
+}

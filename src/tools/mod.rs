@@ -1,0 +1,93 @@
+//! What the model can do. Every call goes through [`Toolbox::dispatch`], which checks rights and keeps the audit.
+
+mod arguments;
+mod database;
+mod external;
+mod instructions;
+mod learning;
+mod memory;
+mod messaging;
+mod notes;
+mod reminders;
+mod skills;
+mod toolbox;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use async_trait::async_trait;
+
+pub use self::{
+    external::Permits,
+    learning::propose,
+    toolbox::{Rights, Toolbox},
+};
+use crate::{
+    domain::{conversation::Scope, ids::TurnId, work::TurnOrigin},
+    home::{Desk, Home},
+    llm::ToolSpec,
+    mcp::Mcp,
+    store::Turn,
+    web::Web,
+};
+
+/// Who is speaking, and where. It comes from the runtime and never from an argument.
+#[derive(Debug, Clone)]
+pub struct Caller {
+    pub turn: Turn,
+    pub scope: Scope,
+    pub is_owner: bool,
+    /// The first turn of the reflection run that this one belongs to.
+    pub run_from: Option<TurnId>,
+}
+
+impl Caller {
+    pub fn of(desk: &Desk, turn: Turn) -> Result<Self> {
+        Ok(Self {
+            scope: desk.scope(turn.conversation.chat)?,
+            is_owner: desk.is_owner(turn.user)?,
+            run_from: None,
+            turn,
+        })
+    }
+
+    pub fn is_reflection(&self) -> bool {
+        self.turn.origin == TurnOrigin::Reflection
+    }
+
+    /// The owner is there to see a card right after the reply.
+    fn is_owner_talking_alone(&self) -> bool {
+        self.scope == Scope::Owner && self.turn.origin == TurnOrigin::Message
+    }
+}
+
+#[async_trait]
+pub trait Tool: Send + Sync {
+    fn spec(&self) -> &ToolSpec;
+
+    fn rights(&self) -> Rights;
+
+    /// `call` is the row of the audit.
+    async fn call(&self, caller: Arc<Caller>, call: i64, arguments: serde_json::Value) -> Result<String>;
+}
+
+/// Carries out the decisions that wait, which is how a note gets written with its receipt and its undo.
+#[async_trait]
+pub trait Scribe: Send + Sync {
+    async fn settle(&self) -> Result<()>;
+}
+
+/// Every tool, in the fixed order that keeps a provider's cache valid.
+pub fn toolbox(home: &Home, scribe: Arc<dyn Scribe>, web: Web, mcp: Mcp, permits: Permits) -> Toolbox {
+    let mut tools = Toolbox::new(home.clone(), external::McpTools::new(home.clone(), mcp, permits));
+    learning::add(&mut tools);
+    notes::add(&mut tools, &scribe);
+    memory::add(&mut tools);
+    reminders::add(&mut tools);
+    skills::add(&mut tools);
+    instructions::add(&mut tools);
+    database::add(&mut tools, home.store.clone());
+    messaging::add(&mut tools);
+    external::add(&mut tools, web);
+    tools
+}

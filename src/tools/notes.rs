@@ -1,0 +1,243 @@
+//! Tools that write notes. Each only describes its change; scope, caps, receipt and undo are the same for all.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, de::DeserializeOwned};
+
+use super::{
+    Caller, Rights, Scribe, Toolbox,
+    memory::{base_as_read, path_in_scope, read_noting},
+    propose,
+};
+use crate::{
+    domain::{
+        change::{Change, Edit, hash},
+        conversation::Scope,
+        frontmatter,
+        ids::DecisionId,
+        lesson::{Kind, Lesson, Plan, Source},
+        lines,
+        path::{Area, HomePath},
+        text::{clip, one_line},
+        wish::Wish,
+        work::TurnOrigin,
+    },
+    home::Desk,
+    lessons::{Landing, check_wording, notes_of},
+    store::Asker,
+};
+
+pub fn add(tools: &mut Toolbox, scribe: &Arc<dyn Scribe>) {
+    add_writer(tools, scribe, "memory_remember", Rights::ALWAYS.essential(), remember);
+    add_writer(tools, scribe, "memory_replace", Rights::ALWAYS, replace);
+    add_writer(tools, scribe, "memory_remove", Rights::ALWAYS.essential(), remove);
+    add_writer(tools, scribe, "memory_append", Rights::ALWAYS, append);
+    add_writer(tools, scribe, "memory_write", Rights::ALWAYS, write);
+}
+
+/// A change, and what its receipt says was saved; empty for a removal.
+type Described = (Change, String);
+
+enum Filed {
+    Proposed(String),
+    Wanted(DecisionId, HomePath),
+}
+
+fn add_writer<A: DeserializeOwned + JsonSchema + Send + 'static>(
+    tools: &mut Toolbox,
+    scribe: &Arc<dyn Scribe>,
+    name: &'static str,
+    rights: Rights,
+    describe: fn(&Desk, &Caller, A) -> Result<Described>,
+) {
+    let (home, scribe) = (tools.home.clone(), scribe.clone());
+    tools.add(name, rights, move |caller: Arc<Caller>, given: A| {
+        let (home, scribe, same_caller) = (home.clone(), scribe.clone(), caller.clone());
+        async move {
+            let (id, path) = match home.write(move |desk| file(desk, &caller, describe(desk, &caller, given)?)).await? {
+                Filed::Proposed(answer) => return Ok(answer),
+                Filed::Wanted(id, path) => (id, path),
+            };
+            scribe.settle().await?;
+            home.write(move |desk| {
+                if let Some(problem) = desk.db.decision(id)?.problem {
+                    bail!(problem);
+                }
+                if name == "memory_write" {
+                    read_noting(desk, &same_caller, &path)?;
+                }
+                Ok(format!("Saved in {path}. The person gets a receipt, so don't repeat it."))
+            })
+            .await
+        }
+    });
+}
+
+fn file(desk: &Desk, caller: &Caller, (change, text): Described) -> Result<Filed> {
+    let path = change.path.clone();
+    ensure!(
+        path.is_note(),
+        "{path} is written by code alone; use lesson_record for a lesson, or a file under memories/notes/"
+    );
+    ensure!(path.as_str().ends_with(".md"), "a memory is a Markdown file; end its name in .md");
+    let (Edit::Append { text: new, .. } | Edit::Patch { new, .. } | Edit::Replace { content: new, .. }) = &change.edit;
+    check_wording(desk, new)?;
+    Landing::new(desk).change(&change)?;
+
+    if caller.is_reflection() || desk.db.turn(caller.turn.id)?.outside {
+        let kind = if matches!(path.area(), Area::UserNotes(_)) { Kind::Preference } else { Kind::Fact };
+        let draft = Lesson::new(kind, path.stem(), &text, Source::Talk, desk.now);
+        return propose(desk, caller, Lesson { plan: Plan::Attached(change), ..draft }, None, None, true)
+            .map(Filed::Proposed);
+    }
+    // A wrap-up sums up its saves in one message.
+    let receipt_to = (caller.turn.origin != TurnOrigin::WrapUp).then_some(caller.turn.conversation);
+    let asker = Asker { user: caller.turn.user, receipt_to, offer: None, turn: Some(caller.turn.id) };
+    Ok(Filed::Wanted(desk.db.add_decision(&Wish::Save { change, text }, asker)?, path))
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum NoteKind {
+    Preference,
+    Fact,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Remember {
+    kind: NoteKind,
+    text: String,
+    /// The first is a fact's topic
+    tags: Option<Vec<String>>,
+}
+
+fn remember(desk: &Desk, caller: &Caller, given: Remember) -> Result<Described> {
+    let text = one_line(&given.text);
+    ensure!(!text.is_empty(), "the text is empty; say in one sentence what to remember");
+    let topic = given.tags.unwrap_or_default().into_iter().next().unwrap_or_default();
+    let path = match (given.kind, caller.scope) {
+        (NoteKind::Preference, Scope::Owner) => HomePath::user_notes(desk.shell_user()?),
+        // In a group the person's own notes can't be read back, not even in an error, so it is kept with the group's.
+        (_, scope) => notes_of(scope, &topic),
+    };
+    let current = desk.files.read(&path)?;
+    ensure!(
+        !lines::says(current.as_deref().unwrap_or_default(), &text),
+        "that is in {path} already; nothing more to do"
+    );
+    let description = match path.area() {
+        Area::UserNotes(_) => "How this person likes things".into(),
+        _ => latest_entries(&format!("{}\n{text}", current.as_deref().unwrap_or_default())),
+    };
+    let ours =
+        current.is_none_or(|file| frontmatter::parse(&file).description.is_some_and(|it| it.starts_with(LATEST)));
+    let edit = Edit::Append { text: format!("- {text}"), section: None, description: ours.then_some(description) };
+    Ok((Change { path, edit }, text))
+}
+
+/// Begins a description that code keeps up to date; any other is the owner's or the model's, and stays.
+const LATEST: &str = "Notes, latest first:";
+
+fn latest_entries(file: &str) -> String {
+    let latest: Vec<String> = lines::entries(file).iter().rev().take(4).map(|entry| clip(entry.text, 32)).collect();
+    format!("{LATEST} {}", latest.join("; ")).trim_end().to_owned()
+}
+
+/// The one note in scope whose body holds `text`, and the whole entry if `text` is part of only one.
+fn find(desk: &Desk, caller: &Caller, text: &str) -> Result<(HomePath, Option<String>)> {
+    ensure!(!text.trim().is_empty(), "old_text is empty; copy the entry from the note");
+    let mut found = Vec::new();
+    for memory in desk.files.memories(caller.scope)?.into_iter().filter(|memory| memory.path.is_note()) {
+        let file = desk.text(&memory.path).unwrap_or_default();
+        if frontmatter::parse(&file).body.contains(text) {
+            let mut entries = lines::entries(&file).into_iter().filter(|entry| entry.text.contains(text));
+            found.push((
+                memory.path,
+                entries.next().filter(|_| entries.next().is_none()).map(|entry| entry.text.to_owned()),
+            ));
+        }
+    }
+    let paths = found.iter().map(|(path, _)| path.as_str()).collect::<Vec<_>>().join(", ");
+    ensure!(found.len() <= 1, "that text is in several notes ({paths}); give more of it");
+    found.pop().ok_or_else(|| anyhow::anyhow!("no note here holds that text; read the note and copy the entry exactly"))
+}
+
+/// Patches the body alone, because the description may repeat the same words.
+fn patch_body(desk: &Desk, path: HomePath, patch: impl FnOnce(&str) -> Result<String>) -> Result<Change> {
+    let current = desk.text(&path)?;
+    let document = frontmatter::parse(&current);
+    let mut content = format!("{}{}", current.strip_suffix(document.body).unwrap_or_default(), patch(document.body)?);
+    if document.description.is_some_and(|it| it.starts_with(LATEST)) {
+        content = frontmatter::with_description(&content, path.stem(), &latest_entries(&content));
+    }
+    Ok(Change { path, edit: Edit::Replace { content, base: Some(hash(&current)) } })
+}
+
+fn patched(path: &HomePath, body: &str, old: &str, new: &str) -> Result<String> {
+    Ok(Change { path: path.clone(), edit: Edit::Patch { old: old.into(), new: new.into() } }.apply(Some(body))?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Replace {
+    old_text: String,
+    new_text: String,
+}
+
+fn replace(desk: &Desk, caller: &Caller, given: Replace) -> Result<Described> {
+    let (old, new) = (given.old_text.trim(), given.new_text.trim());
+    let (path, _) = find(desk, caller, old)?;
+    Ok((patch_body(desk, path.clone(), |body| patched(&path, body, old, new))?, new.to_owned()))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Remove {
+    old_text: String,
+}
+
+fn remove(desk: &Desk, caller: &Caller, given: Remove) -> Result<Described> {
+    let old = given.old_text.trim();
+    let (path, entry) = find(desk, caller, old)?;
+    let whole = |body: &str| lines::replace(body, entry.as_deref()?, None);
+    Ok((
+        patch_body(desk, path.clone(), |body| whole(body).map_or_else(|| patched(&path, body, old, ""), Ok))?,
+        String::new(),
+    ))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Append {
+    path: String,
+    text: String,
+    description: Option<String>,
+}
+
+fn append(desk: &Desk, caller: &Caller, given: Append) -> Result<Described> {
+    let (path, text) = (path_in_scope(caller, &given.path)?, given.text.trim().to_owned());
+    ensure!(!text.is_empty(), "the text is empty; say what to add");
+    ensure!(!lines::says(&desk.text(&path)?, &text), "that is in {path} already; nothing more to do");
+    given.description.iter().try_for_each(|description| check_wording(desk, description))?;
+    Ok((
+        Change { path, edit: Edit::Append { text: text.clone(), section: None, description: given.description } },
+        text,
+    ))
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Write {
+    path: String,
+    content: String,
+}
+
+fn write(desk: &Desk, caller: &Caller, given: Write) -> Result<Described> {
+    let path = path_in_scope(caller, &given.path)?;
+    let base = base_as_read(desk, caller, &path, "memory_read")?;
+    let document = frontmatter::parse(&given.content);
+    let summary = clip(&one_line(document.body), 200);
+    let content = match document.description {
+        Some(_) => given.content.clone(),
+        None => frontmatter::with_description(&given.content, path.stem(), &clip(&summary, 100)),
+    };
+    Ok((Change { path, edit: Edit::Replace { content, base } }, summary))
+}

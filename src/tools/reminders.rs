@@ -1,0 +1,106 @@
+//! Tools for the reminders of the caller's chat.
+
+use anyhow::{Context, Result, bail, ensure};
+use chrono::{Duration, SubsecRound};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Caller, Rights, Toolbox, arguments::NoArguments};
+use crate::{
+    domain::{
+        clock::Time,
+        ids::ReminderId,
+        schedule::{Cron, parse_local_time},
+    },
+    home::Desk,
+    store::Reminder,
+};
+
+const MOST_PER_CHAT: usize = 200;
+const LONGEST_TEXT: usize = 2000;
+const FURTHEST: Duration = Duration::days(100 * 365);
+
+pub fn add(tools: &mut Toolbox) {
+    // A reminder's own turn can't set one, or it could schedule itself for ever.
+    tools.add_at_desk("reminder_set", Rights::WHEN_ASKED.essential(), set);
+    tools.add_at_desk("reminder_list", Rights::IN_CHAT.essential(), list);
+    tools.add_at_desk("reminder_cancel", Rights::WHEN_ASKED.essential(), cancel);
+}
+
+fn moment(desk: &Desk, time: Time) -> String {
+    desk.local(time).format("%a %Y-%m-%d %H:%M").to_string()
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Set {
+    text: String,
+    /// Local YYYY-MM-DD HH:MM
+    at: Option<String>,
+    in_seconds: Option<i64>,
+    /// Five fields
+    cron: Option<String>,
+}
+
+fn set(desk: &Desk, caller: &Caller, given: Set) -> Result<String> {
+    let (text, zone, conversation) = (given.text.trim(), desk.settings.timezone, caller.turn.conversation);
+    ensure!((1..=LONGEST_TEXT).contains(&text.chars().count()), "the text must have 1 to {LONGEST_TEXT} characters");
+    ensure!(
+        desk.db.reminders_in(conversation.chat)?.len() < MOST_PER_CHAT,
+        "this chat has {MOST_PER_CHAT} reminders; cancel one first"
+    );
+    let dates = match (&given.at, given.in_seconds.filter(|seconds| *seconds != 0), &given.cron) {
+        (Some(at), None, None) => vec![parse_local_time(at, desk.now, zone)?],
+        (None, Some(seconds), None) => {
+            let wait = Duration::try_seconds(seconds).filter(|wait| seconds > 0 && *wait < FURTHEST);
+            vec![(desk.now + wait.context("in_seconds must be positive and under a century")?).round_subsecs(0)]
+        }
+        (None, None, Some(cron)) => {
+            let cron = Cron::parse(cron)?;
+            std::iter::successors(cron.next_after(desk.now, zone), |last| cron.next_after(*last, zone))
+                .take(3)
+                .collect()
+        }
+        _ => bail!("give exactly one of at, in_seconds and cron"),
+    };
+    let due = *dates.first().context("that schedule never fires; check the day and the month")?;
+    ensure!(due - desk.now < FURTHEST, "that is more than a century away; check the year");
+    let id = desk.db.add_reminder(&Reminder {
+        id: ReminderId(0),
+        conversation,
+        user: caller.turn.user,
+        text: desk.redactor.redact(text).into_owned(),
+        cron: given.cron,
+        zone,
+        due,
+        private: caller.turn.private,
+        job: None,
+    })?;
+    let dates: Vec<_> = dates.into_iter().map(|date| moment(desk, date)).collect();
+    Ok(format!("Reminder {id} is set. Next: {} ({zone}). Tell the person when.", dates.join(", ")))
+}
+
+fn list(desk: &Desk, caller: &Caller, _: NoArguments) -> Result<String> {
+    let lines = desk.db.reminders_in(caller.turn.conversation.chat)?.into_iter().map(|reminder| {
+        let repeats = reminder.cron.map(|cron| format!(", cron {cron} in {}", reminder.zone)).unwrap_or_default();
+        format!("{}. {}{repeats}: {}", reminder.id, moment(desk, reminder.due), reminder.text)
+    });
+    let lines: Vec<_> = lines.collect();
+    Ok(if lines.is_empty() { "This chat has no reminders.".into() } else { lines.join("\n") })
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Cancel {
+    id: i64,
+}
+
+fn cancel(desk: &Desk, caller: &Caller, given: Cancel) -> Result<String> {
+    let found = desk.db.reminders_in(caller.turn.conversation.chat)?.into_iter().find(|it| it.id.0 == given.id);
+    let reminder =
+        found.with_context(|| format!("this chat has no reminder {}; reminder_list shows the ids", given.id))?;
+    ensure!(
+        caller.is_owner || reminder.user == caller.turn.user,
+        "someone else set that reminder; only they or the owner can cancel it"
+    );
+    desk.db.remove_reminder(reminder.id)?;
+    Ok(format!("Reminder {} is cancelled.", reminder.id))
+}

@@ -1,0 +1,197 @@
+//! The set of tools, who may use each, and the one place from which they are run.
+
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, bail};
+use async_trait::async_trait;
+use futures_util::future::BoxFuture;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Caller, Tool, arguments, external::McpTools};
+use crate::{
+    domain::{conversation::Scope, text::clip, work::TurnOrigin},
+    home::{Desk, Home},
+    llm::{ToolCall, ToolSpec, schema_of},
+    prompts,
+};
+
+/// In a smaller window the full list would crowd out the conversation.
+const ROOMY_WINDOW: usize = 12_000;
+/// OpenAI refuses more.
+const MOST_TOOLS: usize = 128;
+const LONGEST_RESULT: usize = 70_000;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Rights {
+    origins: &'static [TurnOrigin],
+    owner_speaks: bool,
+    owner_scope: bool,
+    /// Listed even in a small window.
+    essential: bool,
+    /// Its result is outside content.
+    outside: bool,
+}
+
+impl Rights {
+    pub const ALWAYS: Self =
+        Self::during(&[TurnOrigin::Message, TurnOrigin::Reminder, TurnOrigin::WrapUp, TurnOrigin::Reflection]);
+    /// Someone is there to receive what it does.
+    pub const IN_CHAT: Self = Self::during(&[TurnOrigin::Message, TurnOrigin::Reminder]);
+    pub const WHEN_ASKED: Self = Self::during(&[TurnOrigin::Message]);
+    pub const TO_PROPOSE: Self =
+        Self { owner_speaks: true, ..Self::during(&[TurnOrigin::Message, TurnOrigin::Reflection]) };
+
+    const fn during(origins: &'static [TurnOrigin]) -> Self {
+        Self { origins, owner_speaks: false, owner_scope: false, essential: false, outside: false }
+    }
+
+    /// Only where no one but the owner reads along.
+    pub const fn owner_alone(self) -> Self {
+        Self { owner_scope: true, ..self }
+    }
+
+    pub const fn essential(self) -> Self {
+        Self { essential: true, ..self }
+    }
+
+    pub const fn outside(self) -> Self {
+        Self { outside: true, ..self }
+    }
+
+    fn admit(self, caller: &Caller) -> bool {
+        self.origins.contains(&caller.turn.origin)
+            && (caller.is_owner || !self.owner_speaks)
+            && (caller.scope == Scope::Owner || !self.owner_scope)
+    }
+}
+
+type Run = dyn Fn(Arc<Caller>, Value) -> Result<BoxFuture<'static, Result<String>>> + Send + Sync;
+
+/// A tool whose schema and parsing both come from one argument type.
+struct Typed {
+    spec: ToolSpec,
+    rights: Rights,
+    run: Box<Run>,
+}
+
+#[async_trait]
+impl Tool for Typed {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    fn rights(&self) -> Rights {
+        self.rights
+    }
+
+    async fn call(&self, caller: Arc<Caller>, _: i64, given: Value) -> Result<String> {
+        (self.run)(caller, arguments::coerce(given, &self.spec.schema))?.await
+    }
+}
+
+pub struct Toolbox {
+    pub(super) home: Home,
+    built_in: Vec<Arc<dyn Tool>>,
+    mcp: McpTools,
+}
+
+impl Toolbox {
+    pub(super) fn new(home: Home, mcp: McpTools) -> Self {
+        Self { home, built_in: Vec::new(), mcp }
+    }
+
+    pub(super) fn add<A, F>(
+        &mut self,
+        name: &'static str,
+        rights: Rights,
+        run: impl Fn(Arc<Caller>, A) -> F + Send + Sync + 'static,
+    ) where
+        A: DeserializeOwned + JsonSchema,
+        F: Future<Output = Result<String>> + Send + 'static,
+    {
+        let spec =
+            ToolSpec { name: name.into(), description: prompts::piece("tools", name, &[]), schema: schema_of::<A>() };
+        let run = move |caller, given| -> Result<BoxFuture<'static, Result<String>>> {
+            let parsed = serde_json::from_value(given)
+                .map_err(|error| anyhow!("{error}; call {name} again as its schema says"))?;
+            Ok(Box::pin(run(caller, parsed)))
+        };
+        self.built_in.push(Arc::new(Typed { spec, rights, run: Box::new(run) }));
+    }
+
+    /// A tool that is one transaction.
+    pub(super) fn add_at_desk<A>(
+        &mut self,
+        name: &'static str,
+        rights: Rights,
+        run: fn(&Desk, &Caller, A) -> Result<String>,
+    ) where
+        A: DeserializeOwned + JsonSchema + Send + 'static,
+    {
+        let home = self.home.clone();
+        self.add(name, rights, move |caller, given: A| {
+            let home = home.clone();
+            async move { home.write(move |desk| run(desk, &caller, given)).await }
+        });
+    }
+
+    fn admitted(&self, caller: &Caller) -> impl Iterator<Item = Arc<dyn Tool>> {
+        let remote =
+            self.mcp.tools().filter(|tool| self.built_in.iter().all(|own| own.spec().name != tool.spec().name));
+        self.built_in.iter().cloned().chain(remote).filter(|tool| tool.rights().admit(caller))
+    }
+
+    /// The tools to show to a model with this window.
+    pub fn specs(&self, caller: &Caller, window: usize) -> Vec<ToolSpec> {
+        let listed = self.admitted(caller).filter(|tool| window >= ROOMY_WINDOW || tool.rights().essential);
+        listed.take(MOST_TOOLS).map(|tool| tool.spec().clone()).collect()
+    }
+
+    /// Runs a call once. `position` is its place in the turn, by which a resumed turn finds what already ran.
+    /// The inner error is for the model; the outer one ends the turn.
+    pub async fn dispatch(
+        &self,
+        caller: &Arc<Caller>,
+        position: usize,
+        call: &ToolCall,
+    ) -> Result<Result<String, String>> {
+        let setup = self.home.setup();
+        let tool = self.admitted(caller).find(|tool| tool.spec().name == call.name);
+        let outside = tool.as_ref().is_some_and(|tool| tool.rights().outside);
+        let (turn, name) = (caller.turn.id, clip(&call.name, 64));
+        let audited = clip(&setup.redactor.redact(&call.arguments), LONGEST_RESULT);
+        let begun = self.home.store.write(move |db| {
+            if outside {
+                db.mark_outside(turn)?;
+            }
+            match db.call_at(turn, position)? {
+                Some(earlier) => Ok((earlier.id, Some(earlier.outcome))),
+                None => Ok((db.begin_call(turn, position, &name, &audited)?, None)),
+            }
+        });
+        let (id, result) = match begun.await? {
+            (_, Some(Some(outcome))) => return Ok(outcome),
+            (id, Some(None)) => {
+                (id, Err(anyhow!("a restart interrupted this call; check whether it took effect before you repeat it")))
+            }
+            (id, None) => (id, run(tool, caller, id, call).await),
+        };
+        let clean = |text: String| {
+            let text = clip(&setup.redactor.redact(&text), LONGEST_RESULT);
+            if text.trim().is_empty() { "(empty)".into() } else { text }
+        };
+        let outcome = result
+            .map(|text| if outside { prompts::outside(&call.name, &clean(text)) } else { clean(text) })
+            .map_err(|error| prompts::as_text(&clean(format!("{error:#}"))).into_owned());
+        self.home.store.write(move |db| db.end_call(id, &outcome).map(|()| outcome)).await
+    }
+}
+
+async fn run(tool: Option<Arc<dyn Tool>>, caller: &Arc<Caller>, id: i64, call: &ToolCall) -> Result<String> {
+    let Some(tool) = tool else {
+        bail!("there is no tool {:?} here; use one of the listed tools, or answer without one", clip(&call.name, 64));
+    };
+    tool.call(caller.clone(), id, arguments::parse(&call.arguments)?).await
+}

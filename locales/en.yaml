@@ -1,1 +1,334 @@
+# Markdown. {name} is filled in; {count|one|many} picks a form by a number.
+# A digest begins "Daily reflection" in every language, and the answers that code reads stay English.
+
+start.owner: |
+  Hello. I'm your assistant, and you are my owner.
+
+  When I get something wrong, just say so. Each night I turn your corrections into lessons, test them, and ask you before any takes effect.
+
+  /help lists the commands.
+start.guest: Hello. Ask me anything; /help lists the commands.
+start.stranger: This assistant is private. If you know its owner, give them your id, {id}.
+help: |
+  Talk to me as you would to anyone, and correct me when I'm wrong.
+
+  {commands}
+menu.new: start a new conversation
+menu.stop: stop the reply in progress
+menu.retry: answer my last message again
+menu.done: save what is worth keeping
+menu.private: talk without being learned from
+menu.forget: erase the message that this replies to
+menu.reminders: list and cancel reminders
+menu.help: this list
+menu.reflect: review open lessons; also run, dry-run, status
+menu.lessons: what has been learned
+menu.why: the lessons behind a reply
+menu.history: past decisions
+menu.undo: reverse the last decision
+menu.todos: open todos
+menu.report: a chart of the learning
+menu.status: health and tokens
+menu.reload: read the settings again
+menu.pause: stop answering other chats
+menu.resume: answer them again
+menu.allow: let a person or group in, by id
+menu.deny: shut one out
+menu.policy: who may talk to me
+
+command.owner_only: Only my owner can do that, in our private chat.
+command.running: That is under way already.
+usage.reflect: Use /reflect to review, or /reflect run, /reflect dry-run or /reflect status.
+usage.lessons: |
+  Use /lessons, or follow it with:
+  list, stats or check
+  read 10 --layer 2 --tag format
+  promote, demote, pin, unpin or widen, and a part of the text
+  restore, and an id
+  log technical "what went wrong" "what to do"
+usage.why: Send /why as a reply to one of my messages, or with a lesson's id from /lessons.
+usage.history: Use /history, or /history 12 for one decision in full.
+usage.undo: Use /undo for your last decision, or /undo 12 with an id from /history.
+usage.todos: Use /todos, or /todos done 3.
+usage.allow: Use /allow with a numeric id. People get theirs by sending me /start; for a group, send /allow in it.
+usage.deny: Use /deny with a numeric id, or send /deny in the group.
+usage.policy: Use /policy owner_only, /policy allowlist or /policy open.
+usage.forget: Send /forget as a reply to a message of your own.
+list.more: … and {count} more
+
+new.done: New conversation.
+new.private: New conversation, still private.
+stop.done: Stopped.
+stop.idle: Nothing was running.
+retry.nothing: There is no finished message of yours to answer again.
+private.on: 🔒 Private. This is a new conversation, and nothing in it is learned from. /private again ends it.
+private.off: No longer private. This is a new conversation.
+private.one: 🔒 That message is kept from reflection.
+private.not_yours: Reply with /private to a message of your own, or send it alone.
+forget.done: |
+  Forgotten: the message, my reply, and their copies in the search index, recordings, logs and quotes.
+  Saved notes and approved lessons stay. Backups made before now still hold it; daily ones are kept for {days} {days|day|days}.
+reminders.none: No reminders here. Ask me to set one.
+reminders.once: "**{id}** · {when} · {text}"
+reminders.repeating: "**{id}** · {when}, repeats ({cron}) · {text}"
+reminders.cancelled: "Cancelled: {text}"
+reminders.late: ⏰ (late)
+wrap_up.saved: "📝 Saved: {texts}"
+wrap_up.lessons: "{count} new {count|lesson goes|lessons go} to testing, then to approval."
+wrap_up.nothing: Nothing needed saving.
+
+turn.failed: |
+  I couldn't answer: {why}
+  Your message is kept; /retry asks again.
+turn.failed_quietly: Sorry, I couldn't answer just now. /retry asks again.
+turn.failed_elsewhere: "⚠️ I couldn't answer in another chat: {why}"
+turn.fallback: "⚠️ The fallback model is answering: {why}"
+turn.stuck: I went round in circles with my tools and stopped. Try asking another way, or in smaller steps.
+turn.no_images: This model can't see pictures. Describe it in words, or set a model that can.
+turn.over_budget: I've reached today's limit. Please try again tomorrow.
+turn.throttled: That's a lot at once. I'll answer the rest within a minute.
+turn.cut_off: _(Cut off at the length limit. Say “go on” for more.)_
+media.unread: "I can't read {name}: {why}"
+media.kind: I can read photos, text files, PDFs and voice notes, but not this kind.
+media.too_large: Telegram lets bots fetch only up to 20 MB. Send a smaller file.
+media.no_transcription: voice notes need EXAMEN_TRANSCRIPTION_MODEL to be set. Please type it instead.
+media.picture: it isn't a JPEG, PNG, GIF or WebP under 3.7 MB. Send it as a photo.
+media.too_many: I look at {count} pictures at a time. Send it again.
+permit.ask: |
+  May I run **{tool}**? Asked by {who}.
+  {arguments}
+job.failed: "That didn't work: {why}"
+reload.done: Settings reloaded.
+reload.partly: Settings reloaded. Changes to Telegram, the web tools and MCP servers wait for a restart.
+
+pause.on: ⏸ Paused. Messages from other chats wait until /resume.
+pause.off: ▶️ Answering again.
+access.allowed: "{id} is allowed."
+access.allowed_later: "{id} is on the list, which counts once you send /policy allowlist."
+access.denied: "{id} is shut out."
+access.policy: |
+  Policy: {policy}
+  Allowed: {allowed}
+  Denied: {denied}
+
 button.undo: ↩️ Undo
+button.yes: ✅ Yes
+button.no: ❌ No
+button.run: ✅ Run it
+button.approve: ✅ Approve
+button.reject: ❌ Reject
+button.keep_new: ✅ Keep new
+button.keep_old: ❌ Keep old
+button.keep_both: ⚖️ Keep both
+button.conflict_new: new
+button.conflict_old: old
+button.conflict_both: both
+button.redraft: 🔄 Redraft
+button.edit: ✏️ Edit
+button.skip: ⏭ Skip
+button.stop: ⏹ Stop
+tap.spent: That is settled already.
+tap.not_yours: That button isn't yours.
+
+progress.reading: ⏳ Reading {count} {count|turn|turns}…
+progress.testing: ⏳ Testing lesson {nth} of {total}…
+run.failed: |
+  ⚠️ The reflection failed: {why}
+  Nothing is lost; the next one reads the same conversations.
+run.over_budget: Today's tokens for learning ran out; the rest waits.
+run.malformed: ⚠️ memories/self/learnings.md, line {line}, is malformed. A pending entry needs a “Proposed rule:” line.
+run.refused_entry: "⚠️ memories/self/learnings.md, line {line}: {why}"
+run.dry: "**Dry run**, nothing changed. It read {turns} {turns|turn|turns} for {tokens} tokens and would propose {proposed}."
+move.kept: Kept on {count} occasions as advice. As a rule it would hold in every chat.
+move.unused: No occasion in {count} active days. Rejecting this pins it.
+move.full: Its layer is full, and it is the least used. Rejecting this pins it.
+move.removals: Removes {count} repeated or expired {count|entry|entries}. /lessons restore brings one back.
+
+digest.title: "**Daily reflection** · {count} {count|proposal|proposals}"
+digest.idle: "**Daily reflection** · no new conversation, nothing to propose."
+digest.nothing: "**Daily reflection** · read {count} {count|turn|turns}, nothing to propose."
+digest.waiting: "{count} more {count|lesson waits|lessons wait}: /reflect"
+digest.playbook: You rejected most recent proposals. The playbook in skills/self-reflection/SKILL.md may need tuning.
+digest.hint: Tap, or type `approve all`, `approve 1`, `reject 1 because …` or `refine 1 to …`
+digest.tally: "All decided: {applied} applied, {rejected} rejected."
+
+audience.all: every chat
+audience.owner: your own chat
+audience.guest: the chat with {name}
+audience.group: group {id}
+speaker.owner: You
+speaker.assistant: My reply
+severity.high: high severity
+severity.medium: medium severity
+severity.low: low severity
+card.title: "**{topic}** · lesson {id}"
+card.rule: A rule for {audience}
+card.advice: Advice for {audience}
+card.preference: A preference for {audience}
+card.file: In {file}, for {audience}
+card.relocation: Moves from project.md to {file}
+card.replaces: "Replaces: {text}"
+card.removes: "Removes: {text}"
+card.leaves: "Leaves in its place: {text}"
+card.conflict: "⚠️ Conflicts with: {text}"
+card.regression: "🔁 Regression: lesson {id} did not hold"
+card.said: "{who}: “{quote}”"
+card.by_hand: You typed this yourself.
+card.unquoted: My own wording, with no quote behind it.
+card.miss: "What went wrong: {text}"
+card.seen_once: Seen once, on {date}
+card.seen: Seen {count} {count|time|times} in {conversations} {conversations|conversation|conversations}, {first} to {last}
+card.deferred: Deferred {count} {count|time|times}
+card.stale: stale
+card.untested: This wording is untested.
+card.misfit: "⚠️ It can't be applied now: {why}"
+card.error: "⚠️ The last try failed: {why}"
+
+test.fit: Fit {percent}%
+test.replay: fixes {fixed} of {cases}, breaks {broke} of {controls}
+test.unjudged: The judge gave {count} invalid {count|answer, counted as a tie|answers, counted as ties}.
+test.skipped: "{count} {count|recording|recordings} skipped: could not be replayed."
+test.narrowed: "Narrowed from: {text}"
+test.example: |
+  _Before:_ {before}
+  _After:_ {after}
+doubt.gate: "Fails the gate “{gate}”: {reason}"
+doubt.untested: The model could not produce a valid test, so it is untested.
+doubt.poor_fit: It is often unclear when this applies.
+doubt.fixes_nothing: In the replay it did not fix the mistake.
+doubt.breaks_control: In the replay it made a good reply worse.
+gate.reusable: reusable
+gate.non_trivial: not obvious
+gate.specific: specific
+gate.verified: verified
+gate.duplicate: no duplicate
+
+review.empty: "No lesson is open, and {watched} {watched|is|are} being watched. /reflect run looks for new ones."
+review.hint: "Answer `ok`, `edit: …`, `skip`, `reject` or `stop`."
+review.closed: "Review done: {applied} applied, {skipped} skipped, {rejected} rejected. {open} open, {watched} watched."
+ask.reason: Why? Your words keep it from coming back. Type `skip` to give no reason.
+ask.condition: When does the new one hold, and when the old? Your words are added to the new rule.
+ask.wording: Type the new wording.
+answer.unchanged: Nothing changed.
+answer.decided: Item {number} is decided already.
+answer.changed: That lesson has changed since you saw it. Here it is now.
+answer.drafting: Drafting it. I'll show you the result.
+unclear.no_item: There is no item {number}; the digest has {count}. Nothing changed. Which did you mean?
+unclear.twice: You gave two answers for item {number}. Nothing changed. Which holds?
+unclear.which: Which item? Add its number, as in `approve 1`.
+unclear.settled: Everything in that digest is decided already.
+unclear.none_recommended: None of these is recommended, so each needs its number, as in `approve 1`.
+unclear.one_at_a_time: This card is one lesson. What should happen to it?
+unclear.file: I can't use “{file}”. Which note did you mean? Name it like `notes/house.md`.
+unclear.not_editable: This change can only be approved or rejected as it stands.
+confirm.title: Is this what you mean?
+confirm.approve: "Approve {number}: {text}"
+confirm.reject: "Reject {number}: {text}"
+confirm.refine: "Approve {number} as: {text}"
+confirm.to_project: "Make {number} a rule: {text}"
+confirm.to_memory: "Keep {number} as a memory: {text}"
+confirm.to_skill: "Draft {number} as a skill: {text}"
+confirm.leave: Leave it for later.
+
+receipt.promoted: ✅ Now in {file}
+receipt.refined: ✅ Now in {file}
+receipt.relocated: ✅ Moved to {file}
+receipt.demoted: ⬇️ Moved down to {file}
+receipt.to_log: ⬇️ Out of the prompt, and only watched now
+receipt.in_place: ✅ Approved; it was in the file already
+receipt.removed: 🗑 Removed from {file}
+receipt.retired: 🗑 Retired
+receipt.rejected: ❌ Rejected
+receipt.skipped: ⏭ Skipped
+receipt.pinned: 📌 Pinned
+receipt.unpinned: Unpinned
+receipt.widened: ✅ Now holds in every chat
+receipt.restored: ✅ Restored
+receipt.undone: ↩️ Undone
+receipt.saved: 📝 Saved in {file}
+receipt.regrouped: A group's advice followed it to its new id
+receipt.text: "> {text}"
+receipt.refused: "Nothing changed: {why}"
+receipt.problem: "⚠️ But one step failed: {why}"
+receipt.commit: Commit {sha}
+receipt.held: It takes effect after a restart, such as `docker compose restart`.
+receipt.uncommitted: "{file} is left for you to commit."
+refused.decided: that lesson is decided already
+refused.changed: that lesson has changed since you saw it; look at it again in a review
+refused.widen: only advice that holds in one chat can be widened
+refused.restore: only a retired lesson can be restored; a rejection is reversed by undo
+refused.no_decision: there is no decision {id}; the history lists them
+refused.undone: that is undone already
+refused.moved_since: a later decision moved that lesson; undo that one first
+
+history.none: Nothing has been decided yet.
+history.entry: "**#{id}** · {when} · {what}"
+history.note: "Note: {note}"
+history.reworded: "proposed as: {from}"
+history.undone: Undone since.
+history.revert: "To revert: {command}"
+history.nothing_to_undo: There is no decision to undo.
+why.title: "In force: {count} {count|lesson|lessons}, and {own} {own|line|lines} of your own in project.md."
+why.lesson: |
+  **#{id}** {text}
+  {source} Approved {date}.
+why.quote: "From {who}, {date}: “{quote}”"
+why.record: "Since then: kept {kept}, broken {broken}; last occasion {date}."
+why.no_occasion: It has had no occasion yet.
+todos.none: No open todos.
+todos.item: "**{id}** · {title}"
+todos.source: "· lesson {id}: {text}"
+todos.recurring: "“{topic}” came up {count} times in {days} days; look for the common cause"
+todos.closed: Todo {id} is closed.
+todos.unknown: There is no open todo {id}.
+lessons.none: No lessons here yet. Correct me when I'm wrong, and they will come.
+lessons.line: "**#{id}** ({about}) {text}"
+lessons.older: "{count} older: add --all"
+lessons.several: "“{text}” matches {count} lessons. Give more of the text, or an id:"
+lessons.no_match: "“{text}” matches no lesson. There {count|is|are} {count} to choose from."
+lessons.no_further: Lesson {id} has no layer to move to in that direction.
+lessons.overdue: conversation since {since} has not been reflected on
+lessons.stats: |
+  Layer 1, rules: {rules} of {max_rules}
+  Layer 2, advice: {advice} of {max_advice}
+  Layer 3, the log: {log}
+  By status: {statuses}
+  By tag: {tags}
+
+outcome.proposed: done
+outcome.nothing_to_learn: nothing to learn
+outcome.over_budget: out of tokens, the rest waits
+outcome.failed: "failed: {why}"
+status.run: |
+  **{to}** · {outcome}
+  Since {from}: {turns} read, {tested} tested, {proposed} proposed, {kept} kept, {broken} broken · {tokens} tokens
+status.no_run: No reflection has run yet.
+status.last_run: "Last reflection: {when}, {outcome}"
+status.next_run: "Next reflection: {when} ({zone})"
+status.up: "**Examen {version}**, up since {since}"
+status.poll: Telegram answered {seconds} s ago
+status.model: "Model: {name}"
+status.trouble: "⚠️ Its last call failed: {why}"
+status.tokens: "Tokens today: chat {chat}, learning {learning}"
+status.lessons: "Lessons: {applied} in force, {open} open"
+status.access: "Access: {policy}"
+status.server: "MCP {name}: {count} {count|tool|tools}"
+status.server_down: "⚠️ MCP {name}: {why}"
+status.held: "Waiting for a restart:"
+
+report.caption: "Last 12 weeks. Turns: {turns}. Corrections: {corrections}, repeated: {repeated}. Lessons kept: {kept}, broken: {broken}."
+chart.title: Learning, week by week
+chart.months: Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec
+chart.corrections_rate: Corrections per 100 turns
+chart.corrections_count: Corrections
+chart.lessons: Lessons put to use
+chart.tokens: Tokens
+chart.all: all
+chart.repeated: repeated
+chart.kept: kept
+chart.broken: broken
+chart.chat: chat
+chart.learning: learning
+chart.few_turns: "2/14 is 2 in 14 turns: too few turns for a rate"
+chart.no_occasion: A dash is a week in which no lesson had an occasion
+chart.empty: No conversations yet

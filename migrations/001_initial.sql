@@ -103,6 +103,7 @@ CREATE TABLE turns (
     -- The recording: each model message and tool result. NULL once it has expired.
     steps TEXT DEFAULT '[]',
     reply TEXT,
+    media_read INTEGER NOT NULL DEFAULT 0,
     outside INTEGER NOT NULL DEFAULT 0,
     private INTEGER NOT NULL DEFAULT 0,
     -- What started it, for /retry.

@@ -19,6 +19,7 @@ pub mod workspace;
 
 pub mod home;
 
+pub mod access;
 pub mod lessons;
 
 pub mod tools;
@@ -26,3 +27,12 @@ pub mod tools;
 pub mod agent;
 
 pub mod approval;
+
+pub mod reflection;
+pub mod scheduler;
+
+pub mod commands;
+
+pub mod daemon;
+
+pub mod cli;

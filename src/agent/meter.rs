@@ -1,5 +1,6 @@
 //! The model behind its budget: every call is checked before and counted after.
 
+use std::ops::RangeInclusive;
 use std::sync::{
     Arc,
     atomic::{AtomicU64, Ordering::Relaxed},
@@ -74,8 +75,27 @@ impl Meter {
 
     /// One structured call. None if the answer isn't valid, or the prompt doesn't fit.
     pub async fn ask<T: DeserializeOwned + JsonSchema>(&self, name: &str, prompt: &str) -> Result<Option<T>> {
+        self.structured(name, prompt, None).await
+    }
+
+    /// The same for an answer that is one list, whose length a server can then enforce.
+    pub async fn ask_for_list<T: DeserializeOwned + JsonSchema>(
+        &self,
+        name: &str,
+        prompt: &str,
+        length: RangeInclusive<usize>,
+    ) -> Result<Option<T>> {
+        self.structured(name, prompt, Some(length)).await
+    }
+
+    async fn structured<T: DeserializeOwned + JsonSchema>(
+        &self,
+        name: &str,
+        prompt: &str,
+        length: Option<RangeInclusive<usize>>,
+    ) -> Result<Option<T>> {
         self.admit().await?;
-        let (answer, usage) = match self.model.structured(name, prompt).await {
+        let (answer, usage) = match self.model.structured_list(name, prompt, length).await {
             Ok((answer, usage)) => (Some(answer), usage),
             Err(ModelError::Invalid { why, usage }) => {
                 tracing::info!("the answer to `{name}` was not valid: {}", self.home.setup().redactor.redact(&why));

@@ -19,6 +19,7 @@ pub use self::{
     digest::{Digest, post_digest},
     interpret::interpret,
     offers::offer_card,
+    plan::follow_migration,
     receipt::{receipt, summary},
     review::begin_review,
 };

@@ -5,16 +5,18 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::{
     domain::{
         change::{diff, revert},
+        conversation::Scope,
         frontmatter,
-        ids::{DecisionId, LessonId},
+        ids::{ChatId, DecisionId, LessonId, UserId},
         lesson::{Kind, Layer, Lesson, Plan, Standing, Status},
         lines,
+        path::HomePath,
         text::{clip, one_line, without_bullet},
         wish::{Deed, LessonEdit, Outcome, Wish},
     },
     home::Desk,
     lessons::{Landing, check_wording},
-    store::DecisionState,
+    store::{Asker, DecisionState},
     telegram::plain_text,
     wording::say,
 };
@@ -24,10 +26,29 @@ pub(super) fn is_decidable(lesson: &Lesson) -> bool {
     lesson.awaits_owner() || lesson.status == Status::Watch
 }
 
+/// Has the heading of a group's advice renamed, if it has any.
+pub fn follow_migration(desk: &Desk, from: ChatId, to: ChatId) -> Result<()> {
+    let heading = lines::advice_section(Some(Scope::Group(from)));
+    if lines::entries(&desk.text(&HomePath::advice())?).iter().any(|entry| entry.section == heading) {
+        desk.db.add_decision(
+            &Wish::Regroup { from, to },
+            Asker { user: UserId(to.0), receipt_to: None, offer: None, turn: None },
+        )?;
+    }
+    Ok(())
+}
+
 pub(super) fn outcome(desk: &Desk, wish: &Wish) -> Result<Outcome> {
     let mut landing = Landing::new(desk);
     let (deed, text, note) = match wish {
         Wish::Undo(id) => (Deed::Undone, undo(desk, &mut landing, *id)?, None),
+        Wish::Regroup { from, to } => {
+            let [old, new] = [from, to].map(|chat| lines::advice_section(Some(Scope::Group(*chat))));
+            let advice = HomePath::advice();
+            landing
+                .write(&advice, lines::replace(&desk.text(&advice)?, &old, Some(&new)).or(landing.text(&advice)?))?;
+            (Deed::Regrouped, format!("{from} → {to}"), None)
+        }
         Wish::Save { change, text } => {
             ensure!(change.path.is_note(), "{} is not a note", change.path);
             landing.change(change)?;
@@ -108,7 +129,7 @@ fn on_lesson(desk: &Desk, landing: &mut Landing, mut lesson: Lesson, wish: &Wish
             lesson.reason = None;
             Deed::Restored
         }
-        Wish::Undo(_) | Wish::Save { .. } => bail!("the wish names no lesson"),
+        Wish::Undo(_) | Wish::Regroup { .. } | Wish::Save { .. } => bail!("the wish names no lesson"),
     };
     landing.update(&lesson)?;
     Ok(deed)

@@ -2,6 +2,7 @@
 
 pub mod assessment;
 pub mod change;
+pub mod chores;
 pub mod clock;
 pub mod conversation;
 pub mod decision;

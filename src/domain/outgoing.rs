@@ -79,6 +79,12 @@ impl Post {
         Self { origin: MessageOrigin::Reply, turn: Some(turn), ..Self::notice(to, format!("{mark}{markdown}")) }
     }
 
+    /// What the record of a sent post needs, without its text or file.
+    pub fn without_payload(&self) -> Self {
+        let action = if matches!(self.action, Action::SendFile(_)) { Action::Send } else { self.action.clone() };
+        Self { markdown: String::new(), action, keyboard: Keyboard::new(), ..*self }
+    }
+
     pub fn with_keyboard(self, keyboard: Keyboard) -> Self {
         Self { keyboard, ..self }
     }

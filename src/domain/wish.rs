@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     change::Change,
-    ids::{DecisionId, LessonId},
+    ids::{ChatId, DecisionId, LessonId},
     lesson::{Layer, Standing},
     path::HomePath,
 };
@@ -34,6 +34,11 @@ pub enum Wish {
     Widen(LessonId),
     Restore(LessonId),
     Undo(DecisionId),
+    /// A group has a new id, and its advice keeps its audience.
+    Regroup {
+        from: ChatId,
+        to: ChatId,
+    },
     /// A person's own request to remember; the one wish that needs no owner, and it reaches only notes.
     Save {
         change: Change,
@@ -51,7 +56,7 @@ impl Wish {
             | Self::Skip(lesson)
             | Self::Widen(lesson)
             | Self::Restore(lesson) => Some(lesson),
-            Self::Undo(_) | Self::Save { .. } => None,
+            Self::Undo(_) | Self::Regroup { .. } | Self::Save { .. } => None,
         }
     }
 }
@@ -84,6 +89,7 @@ pub enum Deed {
     Restored,
     Undone,
     Saved,
+    Regrouped,
 }
 
 impl Deed {

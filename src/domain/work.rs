@@ -4,8 +4,21 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     event::Attachment,
-    ids::{LessonId, OfferId},
+    ids::{ChatId, LessonId, OfferId},
 };
+
+/// Which process does a chat's work: the daemon, or the terminal chat.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Telegram,
+    Terminal,
+}
+
+impl Side {
+    pub fn serves(self, chat: ChatId) -> bool {
+        (chat == ChatId::TERMINAL) == (self == Self::Terminal)
+    }
+}
 
 /// An entry of a conversation's inbox. Each leads to a turn.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

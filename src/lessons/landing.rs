@@ -61,13 +61,19 @@ pub fn home_of(desk: &Desk, lesson: &Lesson) -> Result<HomePath> {
 
 pub struct Landing<'a> {
     desk: &'a Desk<'a>,
+    capped: bool,
     pub files: Vec<FileEdit>,
     pub lessons: Vec<LessonEdit>,
 }
 
 impl<'a> Landing<'a> {
     pub fn new(desk: &'a Desk<'a>) -> Self {
-        Self { desk, files: Vec::new(), lessons: Vec::new() }
+        Self { desk, capped: true, files: Vec::new(), lessons: Vec::new() }
+    }
+
+    /// For a replay, which can try a lesson that a full layer has no room for yet.
+    pub fn uncapped(desk: &'a Desk<'a>) -> Self {
+        Self { capped: false, ..Self::new(desk) }
     }
 
     /// The file as it would be after what has been worked out so far.
@@ -277,7 +283,7 @@ impl<'a> Landing<'a> {
             Area::Skill => return Ok(()),
             Area::Record | Area::Other => bail!("{path} is not a file that a lesson can change"),
         };
-        if size(after) <= cap.max(size(before)) {
+        if !self.capped || size(after) <= cap.max(size(before)) {
             return Ok(());
         }
         ensure!(

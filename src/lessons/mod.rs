@@ -12,7 +12,7 @@ use anyhow::Result;
 pub use self::{
     evidence::{Evidence, verify},
     landing::{CapExceeded, Landing, home_of, notes_of},
-    notice::{Noted, check_wording, note, open, sight},
+    notice::{Noted, check_wording, is_regression, note, open, sight},
 };
 use crate::{
     domain::{

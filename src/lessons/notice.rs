@@ -174,7 +174,7 @@ fn earlier(desk: &Desk, draft: &Lesson, same_as: Option<LessonId>) -> Result<Opt
 }
 
 /// Only what was said after a lesson took effect can show that it didn't hold.
-fn is_regression(desk: &Desk, earlier: &Lesson, sighting: Option<&Sighting>) -> Result<bool> {
+pub fn is_regression(desk: &Desk, earlier: &Lesson, sighting: Option<&Sighting>) -> Result<bool> {
     let Some(sighting) = sighting.filter(|_| earlier.status == Status::Applied && earlier.shapes_replies()) else {
         return Ok(false);
     };

@@ -22,6 +22,9 @@ use super::{
 };
 use crate::{config::ModelSettings, domain::clock::SharedClock};
 
+/// The largest window that is taken for a local model's.
+const SMALL_WINDOW: usize = 65_536;
+
 /// Clones share their connections and what they have learned about the server.
 #[derive(Clone)]
 pub struct Model(Arc<Shared>);
@@ -79,7 +82,24 @@ impl Model {
         name: &str,
         prompt: &str,
     ) -> Result<(T, Usage), ModelError> {
-        let (schema, messages) = (strict_schema_of::<T>(), [Message::user(prompt)]);
+        self.structured_list(name, prompt, None).await
+    }
+
+    /// The same, with bounds on the length of the answer's lists. Small models can't count, but a server can.
+    pub async fn structured_list<T: DeserializeOwned + JsonSchema>(
+        &self,
+        name: &str,
+        prompt: &str,
+        length: Option<std::ops::RangeInclusive<usize>>,
+    ) -> Result<(T, Usage), ModelError> {
+        let (mut schema, messages) = (strict_schema_of::<T>(), [Message::user(prompt)]);
+        // Anthropic refuses such bounds, also behind a router, and hosted models don't need them.
+        if let Some(length) = length.filter(|_| self.context_tokens() <= SMALL_WINDOW) {
+            let fields = schema["properties"].as_object_mut().into_iter().flat_map(|fields| fields.values_mut());
+            for list in fields.filter(|field| field["type"] == "array") {
+                (list["minItems"], list["maxItems"]) = ((*length.start()).into(), (*length.end()).into());
+            }
+        }
         let request = Request { system: "", messages: &messages, tools: &[] };
         let call = Call { request, purpose: Purpose::Structured { name, schema: &schema } };
         let (Completion { reply, usage, .. }, endpoint) = self.call(call).await?;

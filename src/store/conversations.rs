@@ -11,6 +11,7 @@ use crate::domain::{
     clock::Time,
     conversation::Conversation,
     ids::{ChatId, OfferId, TurnId},
+    path::HomePath,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -111,6 +112,8 @@ impl Db {
             "UPDATE lessons SET record = json_set(record, '$.scope.Group', ?2) WHERE record ->> '$.scope.Group' = ?1",
             (from, to),
         )?;
+        let notes = [from, to].map(|chat| HomePath::group_notes(chat).to_string());
+        self.run("UPDATE lessons SET record = replace(record, ?1, ?2) WHERE instr(record, ?1)", notes)?;
         self.wake(Wake::Outbox(to));
         self.wake(Wake::Inbox(Conversation::of(to)));
         Ok(())

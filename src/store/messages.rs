@@ -201,9 +201,25 @@ impl Db {
         Ok(None)
     }
 
-    /// How many messages a person has sent to the assistant since then.
-    pub fn messages_from(&self, user: UserId, since: Time) -> Result<u32> {
-        self.count("SELECT count(*) FROM messages WHERE timestamp > ? AND user_id = ? AND NOT overheard AND origin != 'import'", (At(since), user))
+    /// Gives a voice note its words.
+    pub fn add_transcript(&self, row: i64, text: &str) -> Result<()> {
+        self.run(
+            "UPDATE messages SET text = trim(text || ' ' || ?2), changed_at = ?3 WHERE id = ?1 AND NOT instr(text, ?2)",
+            (row, text, self.stamp()),
+        )
+        .map(drop)
+    }
+
+    /// What turned out to be an answer to an offer is no longer talk.
+    pub fn mark_as_command(&self, row: i64) -> Result<()> {
+        self.run("UPDATE messages SET origin = 'command' WHERE id = ?", [row]).map(drop)
+    }
+
+    /// Keeps a message and its turn from learning.
+    pub fn make_private(&self, message: &StoredMessage) -> Result<()> {
+        self.run("UPDATE messages SET private = 1 WHERE id = ? OR turn_id = ?", (message.row, message.turn))?;
+        self.run("UPDATE turns SET private = 1 WHERE id = ?", [message.turn])?;
+        self.run("UPDATE inbox SET private = 1 WHERE work ->> '$.message.message' = ?", [message.row]).map(drop)
     }
 
     /// The last part that a post was sent as.

@@ -65,6 +65,10 @@ impl Db {
         self.all("SELECT * FROM runs ORDER BY id DESC LIMIT ?", [limit(at_most)], run)
     }
 
+    pub fn first_run(&self) -> Result<Option<Run>> {
+        self.one("SELECT * FROM runs ORDER BY id LIMIT 1", [], run)
+    }
+
     pub fn last_good_run(&self) -> Result<Option<Run>> {
         self.one("SELECT * FROM runs WHERE outcome != 'failed' ORDER BY id DESC LIMIT 1", [], run)
     }

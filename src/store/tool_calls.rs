@@ -92,6 +92,10 @@ impl Db {
         self.run("INSERT OR REPLACE INTO reads VALUES (?, ?, ?)", (chat, path.as_str(), hash)).map(drop)
     }
 
+    pub fn forget_reads(&self, chat: ChatId) -> Result<()> {
+        self.run("DELETE FROM reads WHERE chat_id = ?", [chat]).map(drop)
+    }
+
     pub fn hash_read(&self, chat: ChatId, path: &HomePath) -> Result<Option<String>> {
         self.value("SELECT hash FROM reads WHERE chat_id = ? AND path = ?", (chat, path.as_str()))
     }

@@ -104,6 +104,34 @@ impl Db {
             .ok_or_else(|| anyhow::anyhow!("there is no turn {id}"))
     }
 
+    /// The latest finished turn that a person began in the conversation's present session.
+    pub fn last_turn(&self, of: Conversation) -> Result<Option<Turn>> {
+        self.one(
+            "SELECT * FROM turns WHERE chat_id = ? AND topic_id = ? AND session = ? AND origin = 'message'
+             AND state IN ('done', 'failed', 'stopped') ORDER BY id DESC LIMIT 1",
+            (of.chat, topic(of), self.conversation(of)?.session),
+            turn,
+        )
+    }
+
+    /// When each of a person's turns since then began, oldest first.
+    pub fn turn_times(&self, user: UserId, since: Time) -> Result<Vec<Time>> {
+        self.all(
+            "SELECT started_at FROM turns WHERE started_at > ? AND user_id = ? ORDER BY started_at",
+            (At(since), user),
+            |row| sql::time(row, "started_at"),
+        )
+    }
+
+    /// Adds what its attachments say to a turn's request. False if that was done before.
+    pub fn add_media(&self, id: TurnId, request: &str, said: &str) -> Result<bool> {
+        self.run(
+            "UPDATE turns SET request = request || ?, said = said || ?, media_read = 1 WHERE id = ? AND NOT media_read AND state = 'running'",
+            (request, said, id),
+        )
+        .map(|changed| changed > 0)
+    }
+
     pub fn work_of_turn(&self, id: TurnId) -> Result<Vec<Work>> {
         Ok(self.one("SELECT work FROM turns WHERE id = ?", [id], |row| sql::json(row, "work"))?.unwrap_or_default())
     }

@@ -77,9 +77,15 @@ pub trait Scribe: Send + Sync {
     async fn settle(&self) -> Result<()>;
 }
 
-/// Every tool, in the fixed order that keeps a provider's cache valid.
 pub fn toolbox(home: &Home, scribe: Arc<dyn Scribe>, web: Web, mcp: Mcp, permits: Permits) -> Toolbox {
-    let mut tools = Toolbox::new(home.clone(), external::McpTools::new(home.clone(), mcp, permits));
+    let mut tools = assemble(home, scribe, external::McpTools::new(home.clone(), mcp, permits));
+    external::add(&mut tools, web);
+    tools
+}
+
+/// The order is fixed, which keeps a provider's cache valid.
+fn assemble(home: &Home, scribe: Arc<dyn Scribe>, mcp: external::McpTools) -> Toolbox {
+    let mut tools = Toolbox::new(home.clone(), mcp);
     learning::add(&mut tools);
     notes::add(&mut tools, &scribe);
     memory::add(&mut tools);
@@ -88,6 +94,5 @@ pub fn toolbox(home: &Home, scribe: Arc<dyn Scribe>, web: Web, mcp: Mcp, permits
     instructions::add(&mut tools);
     database::add(&mut tools, home.store.clone());
     messaging::add(&mut tools);
-    external::add(&mut tools, web);
     tools
 }

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Caller, Tool, arguments, external::McpTools};
+use super::{Caller, Scribe, Tool, arguments, external::McpTools};
 use crate::{
     domain::{conversation::Scope, text::clip, work::TurnOrigin},
     home::{Desk, Home},
@@ -135,6 +135,11 @@ impl Toolbox {
             let home = home.clone();
             async move { home.write(move |desk| run(desk, &caller, given)).await }
         });
+    }
+
+    /// The tools of a reflection in another home, which reaches nothing outside it.
+    pub fn for_home(&self, home: &Home, scribe: Arc<dyn Scribe>) -> Self {
+        super::assemble(home, scribe, self.mcp.clone())
     }
 
     fn admitted(&self, caller: &Caller) -> impl Iterator<Item = Arc<dyn Tool>> {

@@ -11,6 +11,7 @@ mod index;
 mod lock;
 mod memories;
 mod records;
+mod scratch;
 mod scrub;
 mod setup;
 mod skills;
@@ -31,6 +32,7 @@ pub use self::{
     git::Commit,
     lock::Lock,
     memories::Memory,
+    scratch::Scratch,
     setup::{is_shipped_skill, shipped},
     skills::Skill,
 };

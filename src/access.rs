@@ -1,0 +1,49 @@
+//! Who may talk to the assistant, and where.
+
+use anyhow::Result;
+
+use crate::{
+    config::Policy,
+    domain::ids::{ChatId, UserId},
+    home::Desk,
+    store::Key,
+};
+
+/// `/policy` outranks the setting, until the setting itself is changed.
+pub fn policy(desk: &Desk) -> Result<Policy> {
+    let configured = desk.settings.access.policy;
+    let chosen = desk.db.state::<(Policy, Policy)>(Key::Policy)?.filter(|(_, over)| *over == configured);
+    Ok(chosen.map_or(configured, |(policy, _)| policy))
+}
+
+pub fn set_policy(desk: &Desk, policy: Policy) -> Result<()> {
+    desk.db.set_state(Key::Policy, (policy, desk.settings.access.policy))
+}
+
+/// The owner is heard everywhere. In a group it is the group that must be allowed, and then all its members are.
+pub fn admits(desk: &Desk, user: UserId, chat: ChatId) -> Result<bool> {
+    if desk.is_owner(user)? {
+        return Ok(true);
+    }
+    if desk.owner()?.is_none() || desk.db.access(user.0)? == Some(false) {
+        return Ok(false);
+    }
+    let listed = match chat.is_group() {
+        true => desk.settings.access.chats.contains(&chat),
+        false => desk.settings.access.users.contains(&user),
+    };
+    Ok(match policy(desk)? {
+        Policy::OwnerOnly => false,
+        Policy::Allowlist => desk.db.access(chat.0)?.unwrap_or(listed),
+        Policy::Open => desk.db.access(chat.0)?.unwrap_or(true),
+    })
+}
+
+/// A group keeps its standing when it becomes a supergroup.
+pub fn follow_migration(desk: &Desk, from: ChatId, to: ChatId) -> Result<()> {
+    let standing = desk.db.access(from.0)?.or(desk.settings.access.chats.contains(&from).then_some(true));
+    match standing {
+        Some(allowed) if desk.db.access(to.0)?.is_none() => desk.db.set_access(to.0, allowed),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,193 @@
+//! The terminal chat: the same engine as the daemon's, with lines for messages and keys for buttons.
+
+use std::io::{BufRead, IsTerminal};
+
+use anyhow::{Context, Result};
+use indicatif::ProgressBar;
+use rustyline::{DefaultEditor, ExternalPrinter, error::ReadlineError};
+use tokio::sync::mpsc;
+
+use super::{
+    Refused,
+    output::{for_terminal, print, spinner},
+};
+use crate::{
+    daemon::{Channel, Engine, Services, Shown},
+    domain::{
+        conversation::Conversation,
+        offer::Press,
+        outgoing::{Action, Button, Post},
+        text::one_line,
+    },
+    home::Home,
+};
+
+const WELCOME: &str = "Examen. Type a message, /help for commands, or Ctrl-D to leave.";
+const DRAFT_TAIL: usize = 70;
+
+/// Reads a line each time that it is asked to, so that the prompt appears only when an answer is complete.
+struct Input {
+    ask: std::sync::mpsc::Sender<()>,
+    lines: mpsc::UnboundedReceiver<String>,
+    /// Prints above the line that is being typed.
+    printer: Option<Box<dyn ExternalPrinter + Send>>,
+}
+
+impl Input {
+    fn open(interactive: bool) -> Result<Self> {
+        let ((ask, asked), (typed, lines)) = (std::sync::mpsc::channel(), mpsc::unbounded_channel());
+        let mut editor = interactive.then(DefaultEditor::new).transpose()?;
+        let printer = editor.as_mut().and_then(|it| it.create_external_printer().ok()).map(|it| Box::new(it) as Box<_>);
+        std::thread::spawn(move || {
+            let mut next = || match &mut editor {
+                Some(editor) => match editor.readline("> ") {
+                    Ok(line) => editor.add_history_entry(&line).ok().map(|_| line),
+                    Err(ReadlineError::Interrupted) => Some(String::new()),
+                    Err(_) => None,
+                },
+                None => {
+                    let mut line = Vec::new();
+                    let read = std::io::stdin().lock().read_until(b'\n', &mut line).ok()?;
+                    (read > 0).then(|| String::from_utf8_lossy(&line).trim_start_matches('\u{feff}').to_owned())
+                }
+            };
+            while asked.recv().is_ok() && next().is_some_and(|line| typed.send(line).is_ok()) {}
+        });
+        Ok(Self { ask, lines, printer })
+    }
+}
+
+struct Terminal {
+    home: Home,
+    engine: Engine,
+    shown: mpsc::UnboundedReceiver<Shown>,
+    /// Those of the latest message that had any, chosen with /a, /b and so on.
+    buttons: Vec<Button>,
+    interactive: bool,
+}
+
+/// With `opening`, that line is typed first, and the chat ends when no offer is left on the screen.
+pub async fn chat(services: Services, opening: Option<&str>) -> Result<()> {
+    let home = services.home.clone();
+    let taken = || Refused("a terminal chat is open on this home already; use that one, or close it".into());
+    let _lock = home.read(|desk| desk.files.lock("terminal")).await?.ok_or_else(taken)?;
+    let interactive = std::io::stdin().is_terminal();
+    services.mcp.settled(std::time::Duration::from_secs(if interactive { 0 } else { 10 })).await;
+    let (screen, shown) = mpsc::unbounded_channel();
+    let engine = Engine::start(services, Channel::Terminal(screen)).await?;
+    let mut terminal = Terminal { home, engine, shown, buttons: Vec::new(), interactive };
+    if interactive && opening.is_none() {
+        print(WELCOME)?;
+    }
+    let result = terminal.converse(opening).await;
+    terminal.engine.stop().await.and(result)
+}
+
+pub async fn review(services: Services) -> Result<()> {
+    chat(services, Some("/reflect")).await
+}
+
+impl Terminal {
+    async fn converse(&mut self, opening: Option<&str>) -> Result<()> {
+        let mut input = Input::open(self.interactive)?;
+        self.await_answer().await?;
+        if let Some(line) = opening {
+            self.submit(line).await?;
+        }
+        while opening.is_none()
+            || self.home.store.read(|db| db.conversation(Conversation::TERMINAL)).await?.focus.is_some()
+        {
+            input.ask.send(()).context("the input is closed")?;
+            let line = loop {
+                tokio::select! {
+                    line = input.lines.recv() => break line,
+                    Some(Shown::Post(post)) = self.shown.recv() => match (self.text_of(&post)?, &mut input.printer) {
+                        (Some(text), Some(printer)) => printer.print(text + "\n")?,
+                        (Some(text), None) => print(&text)?,
+                        (None, _) => {}
+                    },
+                }
+            };
+            match line.as_deref().map(str::trim) {
+                None | Some("/quit" | "/exit") => break,
+                Some("") => {}
+                Some(line) => self.submit(line).await?,
+            }
+        }
+        Ok(())
+    }
+
+    async fn submit(&mut self, line: &str) -> Result<()> {
+        match ('a'..='z').zip(&self.buttons).find(|(key, _)| line == format!("/{key}")) {
+            Some((_, button)) => self.engine.press(button.data.clone()).await?.map_or(Ok(()), |word| print(&word))?,
+            None => self.engine.type_line(line.to_owned()).await?,
+        }
+        self.await_answer().await
+    }
+
+    /// Prints what arrives until all is quiet, or until a tool asks for leave to run.
+    async fn await_answer(&mut self) -> Result<()> {
+        let spinner = if self.interactive { spinner() } else { ProgressBar::hidden() };
+        let result = loop {
+            let shown = tokio::select! {
+                biased;
+                Some(shown) = self.shown.recv() => shown,
+                () = self.engine.idle() => match self.shown.try_recv() {
+                    Ok(shown) => shown,
+                    Err(_) => break Ok(()),
+                },
+                _ = tokio::signal::ctrl_c(), if self.interactive => {
+                    // Ctrl-C stops a reply; with none to stop it leaves, and a job resumes next time.
+                    if self.home.store.read(|db| db.inbox(Conversation::TERMINAL)).await?.is_empty() {
+                        break Err(anyhow::anyhow!("interrupted"));
+                    }
+                    self.engine.type_line("/stop".into()).await?;
+                    continue;
+                }
+            };
+            match shown {
+                Shown::Draft(text) => {
+                    let line = one_line(&for_terminal(&text));
+                    spinner.set_message(
+                        line.chars().skip(line.chars().count().saturating_sub(DRAFT_TAIL)).collect::<String>(),
+                    );
+                }
+                Shown::Post(post) => {
+                    spinner.set_message("");
+                    self.text_of(&post)?.map_or(Ok(()), |text| spinner.suspend(|| print(&text)))?;
+                    if post
+                        .keyboard
+                        .iter()
+                        .flatten()
+                        .any(|button| matches!(Press::parse(&button.data), Some(Press::Permit(..))))
+                    {
+                        break Ok(());
+                    }
+                }
+            }
+        };
+        spinner.finish_and_clear();
+        result
+    }
+
+    fn text_of(&mut self, post: &Post) -> Result<Option<String>> {
+        let mut text = for_terminal(&post.markdown);
+        match &post.action {
+            Action::SetKeyboard(_) => return Ok(None),
+            Action::SendFile(file) => {
+                let path = self.home.files.save_download(&file.name, &file.bytes)?;
+                text = format!("{text}\nFile: {}", path.display()).trim().to_owned();
+            }
+            _ => {}
+        }
+        if !post.keyboard.is_empty() {
+            self.buttons = post.keyboard.concat();
+            let mut keys = 'a'..='z';
+            for row in &post.keyboard {
+                text += "\n";
+                text.extend(row.iter().zip(keys.by_ref()).map(|(button, key)| format!("  /{key} {}", button.label)));
+            }
+        }
+        Ok(Some(if self.interactive { text + "\n" } else { text }))
+    }
+}

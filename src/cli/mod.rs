@@ -1,0 +1,134 @@
+//! The command line. Exit status: 0 done, 1 failed, 2 refused or misused. Whoever has the shell is the owner.
+
+mod arguments;
+mod chat;
+mod learning;
+mod logging;
+mod output;
+mod run;
+
+use std::{process::ExitCode, sync::Arc};
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use self::{
+    arguments::{Arguments, Command, Reflect, Skills, Todos},
+    output::{print, respond, show},
+};
+pub use crate::commands::Refused;
+use crate::{
+    approval::Applier,
+    commands::{self, View},
+    config::{Settings, Sources},
+    daemon::{self, Services},
+    document::{self, Reader},
+    domain::{clock::SystemClock, text::escape_markdown},
+    home::{Desk, Home},
+    reflection::Busy,
+    store::NewerFormat,
+    workspace::Gate,
+};
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    if matches!(arguments.command, Some(Command::ReadPdf)) {
+        return document::read_pdf_from_stdin();
+    }
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(anyhow::Error::from);
+    let result = runtime.and_then(|runtime| {
+        let result = runtime.block_on(Box::pin(dispatch(arguments)));
+        // A thread may still be waiting for a line of input.
+        runtime.shutdown_background();
+        result
+    });
+    result.unwrap_or_else(|error| {
+        eprintln!("examen: {}", logging::redacted(&format!("{error:#}")));
+        ExitCode::from(if error.is::<Refused>() || error.is::<Busy>() || error.is::<NewerFormat>() { 2 } else { 1 })
+    })
+}
+
+/// A mistake in the settings is a misuse, not a failure.
+fn settings(sources: &Sources) -> Result<Settings> {
+    let settings = sources.load().map_err(|error| Refused(format!("{error:#}")))?;
+    logging::hide(settings.secrets());
+    Ok(settings)
+}
+
+/// For what needs no model.
+async fn open(sources: &Sources) -> Result<(Home, Gate)> {
+    Home::open(settings(sources)?, Arc::new(SystemClock)).await
+}
+
+async fn services(sources: &Sources) -> Result<Services> {
+    settings(sources)?.require_model().map_err(|error| Refused(format!("{error:#}")))?;
+    Services::open(sources.clone(), Arc::new(SystemClock), Reader::default()).await
+}
+
+async fn view(sources: &Sources, json: bool, make: impl FnOnce(&Desk) -> Result<View> + Send + 'static) -> Result<()> {
+    show(&open(sources).await?.0.write(make).await?, json)
+}
+
+async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
+    let (sources, json) = (Sources::of_process(arguments.flags()), arguments.json);
+    let command = arguments.command.unwrap_or(Command::Run);
+    logging::start(matches!(command, Command::Run));
+    match command {
+        Command::Run => run::run(&sources).await?,
+        Command::Chat => chat::chat(services(&sources).await?, None).await?,
+        Command::Review => {
+            chat::review(Services::open(sources.clone(), Arc::new(SystemClock), Reader::default()).await?).await?
+        }
+        Command::Reflect(Reflect::Run) => return learning::reflect(&services(&sources).await?).await,
+        Command::Reflect(Reflect::DryRun) => learning::dry_run(&services(&sources).await?).await?,
+        Command::Reflect(Reflect::Status) => view(&sources, json, commands::runs).await?,
+        Command::Eval => {
+            // The judge stays the configured model, so the model to try is no flag for the settings.
+            let configured =
+                Sources::of_process(arguments.home.iter().map(|home| ("EXAMEN_HOME".into(), home.clone())).collect());
+            return learning::eval(&services(&configured).await?, &settings(&sources)?, json).await;
+        }
+        Command::History { count } => view(&sources, json, move |desk| commands::history(desk, count, true)).await?,
+        Command::Todos { command } => {
+            view(&sources, json, move |desk| commands::todos(desk, command.map(|Todos::Done { id }| id))).await?
+        }
+        Command::Skills(Skills::List) => view(&sources, json, skills).await?,
+        Command::Report { out } => learning::report(&open(&sources).await?.0, &out).await?,
+        Command::Undo { id } => decide(&sources, json, move |desk| commands::undo(desk, id)).await?,
+        Command::Lessons(command) => decide(&sources, json, move |desk| commands::lessons(desk, command)).await?,
+        Command::Health => {
+            anyhow::ensure!(
+                daemon::is_healthy(&sources.home()?),
+                "no daemon on this home has heard from Telegram in two minutes; see its log"
+            );
+            print("OK")?;
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "examen", &mut script);
+            print(String::from_utf8(script)?.trim_end())?;
+        }
+        Command::ReadPdf => {}
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn decide(
+    sources: &Sources,
+    json: bool,
+    ask: impl FnOnce(&Desk) -> Result<commands::Response> + Send + 'static,
+) -> Result<()> {
+    let (home, gate) = open(sources).await?;
+    let response = home.write(ask).await?;
+    respond(&home, &Applier::new(home.clone(), gate), response, json).await
+}
+
+fn skills(desk: &Desk) -> Result<View> {
+    let skills = desk.files.skills()?;
+    let lines = skills.iter().map(|skill| {
+        let problem = skill.problem.as_ref().map(|problem| format!("\n  problem: {problem}")).unwrap_or_default();
+        escape_markdown(&format!("{}: {}{problem}", skill.name, skill.description.as_deref().unwrap_or("(not loaded)")))
+    });
+    let rows = skills.iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
+    Ok(View { markdown: lines.collect::<Vec<_>>().join("\n"), rows, ..View::default() })
+}

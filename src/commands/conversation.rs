@@ -1,0 +1,129 @@
+//! Commands that anyone may give about their own conversation.
+
+use anyhow::Result;
+
+use super::{Refused, View};
+use crate::{
+    domain::{
+        conversation::Conversation,
+        event::Incoming,
+        ids::TurnId,
+        offer::Press,
+        text::{clip, one_line},
+        work::{MessageOrigin, Said, Work},
+    },
+    home::Desk,
+    store::{ConversationState, StoredMessage},
+    wording::say,
+};
+
+const REMINDERS_SHOWN: usize = 30;
+
+fn next_session(state: &mut ConversationState) {
+    (state.session, state.summary, state.summarised_to, state.quiet_at) = (state.session + 1, None, TurnId(0), None);
+}
+
+pub fn start_afresh(desk: &Desk, here: Conversation) -> Result<String> {
+    desk.db.update_conversation(here, next_session)?;
+    Ok(if desk.db.conversation(here)?.private { say!(desk, "new.private") } else { say!(desk, "new.done") })
+}
+
+pub fn stop(desk: &Desk, message: &Incoming) -> Result<String> {
+    let (user, mut stopped) = (message.from.id, false);
+    for queued in desk.db.inbox(message.conversation)? {
+        if queued.user != user && !desk.is_owner(user)? {
+            continue;
+        }
+        match (queued.turn, &queued.work) {
+            (Some(turn), _) => desk.db.stop_turn(&desk.db.turn(turn)?)?,
+            (None, Work::Message(_)) => drop(desk.db.dequeue(queued.id)?),
+            (None, _) => continue,
+        }
+        stopped = true;
+    }
+    Ok(if stopped { say!(desk, "stop.done") } else { say!(desk, "stop.idle") })
+}
+
+/// Takes the last turn out of the history and queues its messages again. Returns why not, if it can't.
+pub fn retry(desk: &Desk, message: &Incoming) -> Result<Option<String>> {
+    let here = message.conversation;
+    let last = desk.db.last_turn(here)?.filter(|turn| turn.user == message.from.id);
+    let (Some(turn), true) = (last, desk.db.inbox(here)?.is_empty()) else {
+        return Ok(Some(say!(desk, "retry.nothing")));
+    };
+    let works = desk.db.work_of_turn(turn.id)?;
+    if works.is_empty() {
+        return Ok(Some(say!(desk, "retry.nothing")));
+    }
+    desk.db.withdraw_turn(turn.id)?;
+    for work in works {
+        if let Work::Message(said) = work {
+            let queued = desk.db.enqueue(here, turn.user, &Work::Message(Said { after_offer: None, ..said }))?;
+            if turn.private {
+                desk.db.keep_queued_private(queued)?;
+            }
+        }
+    }
+    Ok(None)
+}
+
+pub fn done(desk: &Desk, message: &Incoming) -> Result<()> {
+    desk.db.enqueue(message.conversation, message.from.id, &Work::WrapUp { asked: true }).map(drop)
+}
+
+/// The sender's own message that a command answers. The terminal has no replies, so there it is the last one.
+fn own_message(desk: &Desk, command: &Incoming) -> Result<Option<StoredMessage>> {
+    let here = command.conversation;
+    let target = match command.reply_to.as_ref().and_then(|quoted| quoted.id) {
+        Some(number) => desk.db.message_numbered(here.chat, number)?,
+        None if here.is_terminal() => {
+            desk.db.recent_messages(here, 50)?.into_iter().find(|it| it.origin == MessageOrigin::Typed)
+        }
+        None => None,
+    };
+    Ok(target.filter(|it| it.user == Some(command.from.id)))
+}
+
+/// Private talk has a session of its own, so that no later turn carries it into a reflection.
+pub fn private(desk: &Desk, message: &Incoming, rest: &str) -> Result<String> {
+    let here = message.conversation;
+    if message.reply_to.is_some() {
+        let own = own_message(desk, message)?.ok_or_else(|| Refused::saying(&say!(desk, "private.not_yours")))?;
+        desk.db.make_private(&own)?;
+        return Ok(say!(desk, "private.one"));
+    }
+    let was = desk.db.conversation(here)?.private;
+    let private = if rest.is_empty() { !was } else { !rest.eq_ignore_ascii_case("off") };
+    if private != was {
+        desk.db.update_conversation(here, |state| {
+            next_session(state);
+            state.private = private;
+        })?;
+    }
+    Ok(if private { say!(desk, "private.on") } else { say!(desk, "private.off") })
+}
+
+pub fn forget(desk: &Desk, message: &Incoming) -> Result<String> {
+    let own = own_message(desk, message)?.ok_or_else(|| Refused::saying(&say!(desk, "usage.forget")))?;
+    let texts = desk.db.forget(&own)?;
+    desk.files.scrub_records(&texts)?;
+    Ok(say!(desk, "forget.done", days = desk.settings.backups.keep))
+}
+
+pub fn reminders(desk: &Desk, here: Conversation) -> Result<View> {
+    let all = desk.db.reminders_in(here.chat)?;
+    if all.is_empty() {
+        return Ok(View::of(say!(desk, "reminders.none")));
+    }
+    let shown = || all.iter().take(REMINDERS_SHOWN);
+    let mut lines = Vec::from_iter(shown().map(|it| {
+        let (id, when, text) = (it.id, desk.minute(it.due), clip(&one_line(&it.text), 100));
+        match &it.cron {
+            Some(cron) => say!(desk, "reminders.repeating", id = id, when = when, text = text, cron = cron),
+            None => say!(desk, "reminders.once", id = id, when = when, text = text),
+        }
+    }));
+    lines.extend((all.len() > REMINDERS_SHOWN).then(|| say!(desk, "list.more", count = all.len() - REMINDERS_SHOWN)));
+    let buttons: Vec<_> = shown().map(|it| Press::CancelReminder(it.id).button(format!("❌ {}", it.id))).collect();
+    Ok(View { keyboard: buttons.chunks(5).map(<[_]>::to_vec).collect(), ..View::of(lines.join("\n")) })
+}

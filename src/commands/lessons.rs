@@ -1,0 +1,251 @@
+//! `examen lessons …` and `/lessons …`: the three layers as the owner reads and moves them.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use chrono::Duration;
+use clap::Subcommand;
+use serde_json::json;
+
+use super::{Refused, Response, View};
+use crate::{
+    domain::{
+        conversation::Conversation,
+        ids::{LessonId, TurnId},
+        lesson::{Kind, Layer, Lesson, Sighting, Signal, Source, Status, Tag},
+        lines,
+        path::HomePath,
+        text::{clip, fingerprint, one_line},
+        wish::Wish,
+    },
+    home::{Desk, OWNER},
+    lessons::{Evidence, note},
+    store,
+    wording::say,
+};
+
+const READ_BY_DEFAULT: usize = 20;
+const MATCHES_SHOWN: usize = 10;
+
+#[derive(Subcommand)]
+pub enum LessonsCommand {
+    /// Every lesson, with its status and what its tests found
+    List,
+    /// The latest lessons of the three layers: 1 rules, 2 advice, 3 the log
+    Read {
+        /// How many
+        count: Option<usize>,
+        #[arg(long, value_parser = clap::value_parser!(u8).range(1..=3))]
+        layer: Option<u8>,
+        #[arg(long, value_parser = tag)]
+        tag: Option<Tag>,
+        /// However many there are
+        #[arg(long)]
+        all: bool,
+    },
+    /// Record advice in the log, on your word
+    Log {
+        #[arg(value_parser = tag)]
+        tag: Tag,
+        /// What went wrong
+        miss: String,
+        /// What to do instead
+        fix: String,
+    },
+    /// Print OK, or ALERT if conversation has waited for a reflection longer than the heartbeat
+    Check {
+        /// Print that word alone
+        #[arg(long)]
+        quiet: bool,
+    },
+    /// Counts by layer, status and tag
+    Stats,
+    /// Move a lesson one layer up
+    Promote(Which),
+    /// Move a lesson one layer down
+    Demote(Which),
+    /// Keep a lesson from ever being proposed for removal
+    Pin(Which),
+    /// Let it be proposed for removal again
+    Unpin(Which),
+    /// Make advice hold in every chat
+    Widen(Which),
+    /// Bring back a removed lesson
+    Restore { id: LessonId },
+}
+
+#[derive(clap::Args)]
+pub struct Which {
+    /// A part of its text that no other lesson has, or its id as #7
+    #[arg(required = true)]
+    text: Vec<String>,
+}
+
+fn tag(text: &str) -> Result<Tag, String> {
+    text.parse().map_err(|_| format!("use one of {}", <Tag as strum::VariantNames>::VARIANTS.join(", ")))
+}
+
+impl LessonsCommand {
+    pub fn overview() -> Self {
+        Self::Read { count: None, layer: None, tag: None, all: false }
+    }
+}
+
+pub fn lessons(desk: &Desk, command: LessonsCommand) -> Result<Response> {
+    let step = |which: &Which, up: bool| -> Result<Wish> {
+        let lesson = find(desk, which)?;
+        let to = match (lesson.layer(), up) {
+            (Some(Layer::Log), true) | (Some(Layer::Rules), false) => Layer::Advice,
+            (Some(Layer::Advice), true) => Layer::Rules,
+            (Some(Layer::Advice), false) => Layer::Log,
+            _ => return Err(Refused::saying(&say!(desk, "lessons.no_further", id = lesson.id))),
+        };
+        Ok(Wish::Move { lesson: lesson.id, to })
+    };
+    Ok(match command {
+        LessonsCommand::List => Response::Show(listing(desk, &desk.db.all_lessons()?, 0)?),
+        LessonsCommand::Read { count, layer, tag, all } => {
+            let mut found = desk.db.all_lessons()?;
+            found.retain(|it| {
+                is_live(it)
+                    && layer.is_none_or(|layer| it.layer().map(|it| it as u8) == Some(layer))
+                    && tag.is_none_or(|tag| it.tag == tag)
+            });
+            let hidden = if all { 0 } else { found.len().saturating_sub(count.unwrap_or(READ_BY_DEFAULT)) };
+            Response::Show(listing(desk, &found[hidden..], hidden)?)
+        }
+        LessonsCommand::Log { tag, miss, fix } => Response::Show(log(desk, tag, miss, &fix)?),
+        LessonsCommand::Check { quiet } => Response::Show(check(desk, quiet)?),
+        LessonsCommand::Stats => Response::Show(stats(desk)?),
+        LessonsCommand::Promote(which) => Response::Want(step(&which, true)?),
+        LessonsCommand::Demote(which) => Response::Want(step(&which, false)?),
+        LessonsCommand::Pin(which) => Response::Want(Wish::Pin { lesson: find(desk, &which)?.id, pinned: true }),
+        LessonsCommand::Unpin(which) => Response::Want(Wish::Pin { lesson: find(desk, &which)?.id, pinned: false }),
+        LessonsCommand::Widen(which) => Response::Want(Wish::Widen(find(desk, &which)?.id)),
+        LessonsCommand::Restore { id } => Response::Want(Wish::Restore(id)),
+    })
+}
+
+fn is_live(lesson: &Lesson) -> bool {
+    lesson.source != Source::Upkeep && !matches!(lesson.status, Status::Rejected | Status::Retired)
+}
+
+fn line(desk: &Desk, lesson: &Lesson) -> String {
+    let layer = lesson.layer().map(|layer| format!("L{} ", layer as u8)).unwrap_or_default();
+    let pin = if lesson.pinned { " 📌" } else { "" };
+    let about = format!("{layer}{}, {}{pin}", lesson.kind, lesson.status);
+    say!(desk, "lessons.line", id = lesson.id, about = about, text = clip(&one_line(&lesson.line()), 500))
+}
+
+fn find(desk: &Desk, which: &Which) -> Result<Lesson> {
+    let text = which.text.join(" ");
+    let mut live = desk.db.all_lessons()?;
+    live.retain(is_live);
+    let wanted = one_line(&text).to_lowercase();
+    let tests: [&dyn Fn(&Lesson) -> bool; 3] =
+        [&|it| text.parse() == Ok(it.id), &|it| fingerprint(&it.text) == fingerprint(&text), &|it| {
+            !wanted.is_empty() && !wanted.starts_with('#') && it.line().to_lowercase().contains(&wanted)
+        }];
+    let found =
+        tests.iter().map(|test| live.iter().filter(|it| test(it)).collect::<Vec<_>>()).find(|found| !found.is_empty());
+    let (head, shown) = match found {
+        Some(found) if found.len() == 1 => return Ok(found[0].clone()),
+        Some(found) => (say!(desk, "lessons.several", text = text, count = found.len()), found),
+        None => (say!(desk, "lessons.no_match", text = text, count = live.len()), live.iter().rev().collect()),
+    };
+    let lines = shown.into_iter().take(MATCHES_SHOWN).map(|lesson| line(desk, lesson));
+    Err(Refused::saying(&[head].into_iter().chain(lines).collect::<Vec<_>>().join("\n")))
+}
+
+fn listing(desk: &Desk, lessons: &[Lesson], hidden: usize) -> Result<View> {
+    let mut lines: Vec<_> = lessons.iter().map(|lesson| line(desk, lesson)).collect();
+    lines.extend((hidden > 0).then(|| say!(desk, "lessons.older", count = hidden)));
+    let row = |lesson: &Lesson| {
+        let (tested, record) = (lesson.assessment.as_ref(), desk.db.record(lesson.id)?);
+        let replay = tested.and_then(|it| it.replay.as_ref());
+        Ok(json!({
+            "id": lesson.id, "kind": lesson.kind, "text": lesson.text, "status": lesson.status, "occurrences": lesson.occurrences,
+            "verdict": tested.map(|it| it.verdict), "fit": tested.and_then(|it| it.fit),
+            "replay": replay.map(|it| json!({"fixed": it.fixed, "cases": it.cases, "broke": it.broke, "controls": it.controls})),
+            "regression_of": lesson.regression_of, "topic": lesson.topic, "tag": lesson.tag, "severity": lesson.severity,
+            "miss": lesson.miss, "trigger": lesson.trigger, "layer": lesson.layer().map(|layer| layer as u8), "pinned": lesson.pinned,
+            "reason": lesson.reason, "kept": record.kept, "broken": record.broken,
+            "first_seen": lesson.first_seen, "last_seen": lesson.last_seen,
+        }))
+    };
+    let markdown = if lines.is_empty() { say!(desk, "lessons.none") } else { lines.join("\n") };
+    Ok(View { rows: lessons.iter().map(row).collect::<Result<_>>()?, ..View::of(markdown) })
+}
+
+fn log(desk: &Desk, tag: Tag, miss: String, fix: &str) -> Result<View> {
+    let person = desk.shell_user()?;
+    let sighting = Sighting {
+        quote: clip(&one_line(&miss), 400),
+        speaker: OWNER.into(),
+        at: desk.now,
+        conversation: Conversation::TERMINAL,
+        session: 0,
+        message: None,
+        case: None,
+    };
+    let draft = Lesson {
+        tag,
+        miss,
+        person,
+        signal: Signal::Medium,
+        ..Lesson::new(Kind::Advice, "", fix, Source::Owner, desk.now)
+    };
+    let evidence = Evidence { sighting, scope: draft.scope, person, signal: Signal::Medium };
+    let noted = note(desk, draft, Some(evidence), None, true).map_err(|error| match store::is_outage(&error) {
+        true => error,
+        false => Refused(format!("{error:#}")).into(),
+    })?;
+    listing(desk, &[noted.lesson], 0)
+}
+
+fn check(desk: &Desk, quiet: bool) -> Result<View> {
+    let cursor = desk.db.last_good_run()?.map_or(TurnId(0), |run| run.cursor);
+    let oldest = desk.db.learnable_turns(cursor, 1)?.pop().map(|turn| turn.at);
+    let overdue =
+        oldest.filter(|at| desk.now - *at > Duration::minutes(desk.settings.learning.heartbeat_minutes.into()));
+    let word = if overdue.is_some() { "ALERT" } else { "OK" };
+    let detail = overdue.filter(|_| !quiet).map(|at| say!(desk, "lessons.overdue", since = desk.minute(at)));
+    let rows = vec![json!({"status": word, "unreflected_since": oldest})];
+    Ok(View { rows, ..View::of([word.to_owned()].into_iter().chain(detail).collect::<Vec<_>>().join(": ")) })
+}
+
+fn stats(desk: &Desk) -> Result<View> {
+    let mut all = desk.db.all_lessons()?;
+    all.retain(|lesson| lesson.source != Source::Upkeep);
+    let limits = &desk.settings.learning;
+    let (rules, advice) = (
+        lines::learned_rules(&desk.text(&HomePath::project())?),
+        lines::entries(&desk.text(&HomePath::advice())?).len(),
+    );
+    let log = all.iter().filter(|lesson| lesson.layer() == Some(Layer::Log)).count();
+    let tally = |key: fn(&Lesson) -> String| {
+        let mut counts = BTreeMap::<String, usize>::new();
+        all.iter().for_each(|lesson| *counts.entry(key(lesson)).or_default() += 1);
+        counts
+    };
+    let (statuses, tags) = (tally(|lesson| lesson.status.to_string()), tally(|lesson| lesson.tag.to_string()));
+    let listed = |counts: &BTreeMap<String, usize>| match counts.is_empty() {
+        true => "—".to_owned(),
+        false => counts.iter().map(|(name, count)| format!("{name} {count}")).collect::<Vec<_>>().join(", "),
+    };
+    let markdown = say!(
+        desk,
+        "lessons.stats",
+        rules = rules,
+        max_rules = limits.max_rules,
+        advice = advice,
+        max_advice = limits.max_advice,
+        log = log,
+        statuses = listed(&statuses),
+        tags = listed(&tags)
+    );
+    Ok(View {
+        rows: vec![json!({"rules": rules, "advice": advice, "log": log, "statuses": statuses, "tags": tags})],
+        ..View::of(markdown)
+    })
+}

@@ -1,0 +1,49 @@
+//! What a person can ask for, written once for Telegram, the terminal chat and the command line.
+
+mod admin;
+mod conversation;
+mod history;
+mod lessons;
+mod report;
+mod slash;
+mod status;
+
+pub use self::{
+    history::{history, todos, undo},
+    lessons::{LessonsCommand, lessons},
+    report::{chart, report},
+    slash::{Slash, menu, run},
+    status::{runs, status},
+};
+use crate::domain::{outgoing::Keyboard, wish::Wish};
+
+/// A request that was understood and turned down, or misused. On the command line it exits 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refused(pub String);
+
+impl Refused {
+    fn saying(markdown: &str) -> anyhow::Error {
+        Self(crate::telegram::plain_text(markdown)).into()
+    }
+}
+
+#[derive(Default)]
+pub struct View {
+    pub markdown: String,
+    /// The same as one JSON array, for `--json`.
+    pub rows: Vec<serde_json::Value>,
+    pub keyboard: Keyboard,
+}
+
+impl View {
+    fn of(markdown: String) -> Self {
+        Self { markdown, ..Self::default() }
+    }
+}
+
+pub enum Response {
+    Show(View),
+    /// Something to be applied, whose receipt is the answer.
+    Want(Wish),
+}

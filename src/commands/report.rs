@@ -1,0 +1,139 @@
+//! The record as the report's figures and stories.
+
+use anyhow::Result;
+use chrono::{Duration, Weekday};
+
+use crate::{
+    domain::{
+        lesson::{Lesson, Source},
+        outgoing::File,
+    },
+    home::{Desk, Home},
+    report::{self, ChartLabels, Decided, Evidence, Replayed, Report, Story, Week},
+    store::DecisionState,
+    wording::say,
+};
+
+const PAGE_WEEKS: i64 = 53;
+const CHART_WEEKS: i64 = 12;
+
+fn weeks(desk: &Desk, count: i64) -> Result<Vec<Week>> {
+    let days = desk.db.daily_figures(desk.now - Duration::weeks(count), desk.settings.timezone)?;
+    let monday = |day: chrono::NaiveDate| day.week(Weekday::Mon).first_day();
+    let this_week = monday(desk.today());
+    let Some(first) = days.keys().next().map(|day| monday(*day).max(this_week - Duration::weeks(count - 1))) else {
+        return Ok(Vec::new());
+    };
+    let week = |start| {
+        let mut week = Week {
+            start,
+            turns: 0,
+            corrections: 0,
+            repeated: 0,
+            kept: 0,
+            broken: 0,
+            chat_tokens: 0,
+            learning_tokens: 0,
+        };
+        for (_, day) in days.range(start..start + Duration::weeks(1)) {
+            week.turns += day.turns;
+            week.corrections += day.corrections;
+            week.repeated += day.repeated;
+            week.kept += day.kept;
+            week.broken += day.broken;
+            week.chat_tokens += day.chat_tokens;
+            week.learning_tokens += day.learning_tokens;
+        }
+        week
+    };
+    Ok(first.iter_weeks().take_while(|start| *start <= this_week).map(week).collect())
+}
+
+fn story(desk: &Desk, lesson: Lesson) -> Result<Story> {
+    let evidence = desk.db.sightings(lesson.id)?.into_iter().map(|seen| Evidence {
+        date: desk.day(seen.at),
+        speaker: seen.speaker,
+        quote: seen.quote,
+    });
+    let decisions = desk.db.decisions_on(lesson.id)?.into_iter().filter_map(|decision| {
+        let outcome = decision.outcome?;
+        let file = outcome.files.first().map(|edit| format!(" → {}", edit.path)).unwrap_or_default();
+        let undone = if decision.state == DecisionState::Undone { ", later undone" } else { "" };
+        Some(Decided {
+            date: desk.day(decision.at),
+            what: format!("{}{file}{undone}", outcome.deed),
+            note: outcome.note,
+        })
+    });
+    let (record, tested) = (desk.db.record(lesson.id)?, lesson.assessment.as_ref());
+    let replay = tested.and_then(|it| it.replay.clone());
+    Ok(Story {
+        id: lesson.id,
+        kind: lesson.kind,
+        status: lesson.status,
+        text: lesson.line(),
+        regression_of: lesson.regression_of,
+        evidence: evidence.collect(),
+        verdict: tested.map(|it| it.verdict),
+        fit: tested.and_then(|it| it.fit),
+        replay: replay.map(|it| Replayed {
+            fixed: it.fixed,
+            cases: it.cases,
+            broke: it.broke,
+            controls: it.controls,
+            example: it.example,
+        }),
+        decisions: decisions.collect(),
+        kept: record.kept,
+        broken: record.broken,
+        last_occasion: record.last.map(|at| desk.day(at)),
+        topic: lesson.topic,
+        miss: lesson.miss,
+    })
+}
+
+fn figures(desk: &Desk, count: i64, stories: Vec<Story>) -> Result<Report> {
+    let model = desk.settings.model.as_ref().map(|model| model.name.clone()).unwrap_or_default();
+    Ok(Report { made: desk.today(), model, weeks: weeks(desk, count)?, stories })
+}
+
+/// The whole page, as HTML.
+pub fn report(desk: &Desk) -> Result<String> {
+    let lessons = desk.db.all_lessons()?.into_iter().rev().filter(|lesson| lesson.source != Source::Upkeep);
+    Ok(report::page(&figures(desk, PAGE_WEEKS, lessons.map(|lesson| story(desk, lesson)).collect::<Result<_>>()?)?))
+}
+
+/// The chart for a chat, and its caption.
+pub async fn chart(home: &Home) -> Result<(File, String)> {
+    let (figures, words) = home.read(|desk| Ok((figures(desk, CHART_WEEKS, Vec::new())?, desk.words()))).await?;
+    let total = |figure: fn(&Week) -> u32| figures.weeks.iter().map(figure).sum::<u32>();
+    let caption = say!(
+        words,
+        "report.caption",
+        turns = total(|it| it.turns),
+        corrections = total(|it| it.corrections),
+        repeated = total(|it| it.repeated),
+        kept = total(|it| it.kept),
+        broken = total(|it| it.broken)
+    );
+    let label = |name: &str| say!(words, format!("chart.{name}"));
+    let labels = ChartLabels {
+        title: label("title"),
+        months: label("months"),
+        corrections_rate: label("corrections_rate"),
+        corrections_count: label("corrections_count"),
+        lessons: label("lessons"),
+        tokens: label("tokens"),
+        all: label("all"),
+        repeated: label("repeated"),
+        kept: label("kept"),
+        broken: label("broken"),
+        chat: label("chat"),
+        learning: label("learning"),
+        few_turns: label("few_turns"),
+        no_occasion: label("no_occasion"),
+        empty: label("empty"),
+    };
+    let bytes = tokio::task::spawn_blocking(move || report::chart(&figures, &labels)).await??;
+    Ok((File { name: "report.png".into(), bytes, picture: true }, caption))
+}

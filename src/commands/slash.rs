@@ -1,0 +1,161 @@
+//! The slash commands: who may give each, and what it leads to.
+
+use anyhow::Result;
+use clap::Parser;
+use strum::IntoEnumIterator;
+
+use super::{LessonsCommand, Refused, Response, View, admin, conversation, history, lessons, status};
+use crate::{
+    approval::begin_review,
+    domain::{
+        conversation::Scope,
+        event::Incoming,
+        outgoing::Post,
+        work::{Job, Occasion},
+    },
+    home::Desk,
+    store::Asker,
+    wording::{Markdown, Words, say},
+};
+
+const HISTORY_IN_CHAT: usize = 8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::EnumIter)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Slash {
+    Start,
+    New,
+    Stop,
+    Retry,
+    Done,
+    Private,
+    Forget,
+    Reminders,
+    Help,
+    Reflect,
+    Lessons,
+    Why,
+    History,
+    Undo,
+    Todos,
+    Report,
+    Status,
+    Reload,
+    Pause,
+    Resume,
+    Allow,
+    Deny,
+    Policy,
+}
+
+impl Slash {
+    /// The command that `text` begins with, and the rest. A path or an unknown word is ordinary talk.
+    pub fn parse(text: &str) -> Option<(Self, &str)> {
+        let text = text.trim().strip_prefix('/')?;
+        let (name, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        Some((name.parse().ok()?, rest.trim()))
+    }
+
+    fn is_for_anyone(self) -> bool {
+        self as u8 <= Self::Help as u8
+    }
+}
+
+/// Each command with its description, for Telegram's menu and for /help.
+pub fn menu(words: Words, owner: bool) -> Vec<(String, String)> {
+    let listed = Slash::iter().filter(|command| *command != Slash::Start && (owner || command.is_for_anyone()));
+    listed.map(|command| (command.to_string(), say!(words, format!("menu.{command}")))).collect()
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true, disable_help_flag = true, disable_help_subcommand = true)]
+struct LessonsInChat {
+    #[command(subcommand)]
+    command: Option<LessonsCommand>,
+}
+
+pub fn run(desk: &Desk, message: &Incoming, command: Slash, rest: &str) -> Result<()> {
+    let (here, user) = (message.conversation, message.from.id);
+    let owner_alone = desk.scope(here.chat)? == Scope::Owner && desk.is_owner(user)?;
+    // The id of a group is known nowhere but in the group.
+    let about_this_group = here.chat.is_group()
+        && desk.is_owner(user)?
+        && matches!(command, Slash::Allow | Slash::Deny)
+        && rest.is_empty();
+    if !(command.is_for_anyone() || owner_alone || about_this_group) {
+        return desk.tell(here, say!(desk, "command.owner_only"));
+    }
+    match respond(desk, message, command, rest, owner_alone)? {
+        Some(Response::Show(view)) => {
+            desk.db.post(&Post::notice(here, view.markdown).with_keyboard(view.keyboard)).map(drop)
+        }
+        Some(Response::Want(wish)) => {
+            desk.db.add_decision(&wish, Asker { user, receipt_to: Some(here), offer: None, turn: None }).map(drop)
+        }
+        None => Ok(()),
+    }
+}
+
+/// None when the answer comes later, from a turn or a job.
+fn respond(desk: &Desk, message: &Incoming, command: Slash, rest: &str, owner_alone: bool) -> Result<Option<Response>> {
+    let here = message.conversation;
+    let text = |markdown| Some(Response::Show(View::of(markdown)));
+    let job = |job| -> Result<_> {
+        Ok(if desk.db.add_job(here.chat, &job)? { None } else { text(say!(desk, "command.running")) })
+    };
+    let misused = || Refused::saying(&say!(desk, format!("usage.{command}")));
+    Ok(match command {
+        Slash::Start => text(if owner_alone { say!(desk, "start.owner") } else { say!(desk, "start.guest") }),
+        Slash::Help => {
+            let lines: Vec<_> =
+                menu(desk.words(), owner_alone).into_iter().map(|(name, about)| format!("/{name} — {about}")).collect();
+            text(say!(desk, "help", commands = Markdown(lines.join("\n"))))
+        }
+        Slash::New => text(conversation::start_afresh(desk, here)?),
+        Slash::Stop => text(conversation::stop(desk, message)?),
+        Slash::Retry => conversation::retry(desk, message)?.and_then(text),
+        Slash::Done => conversation::done(desk, message).map(|()| None)?,
+        Slash::Private => text(conversation::private(desk, message, rest)?),
+        Slash::Forget => text(conversation::forget(desk, message)?),
+        Slash::Reminders => Some(Response::Show(conversation::reminders(desk, here)?)),
+        Slash::Reflect => match rest.to_lowercase().as_str() {
+            "" | "review" => begin_review(desk, here).map(|()| None)?,
+            "run" | "now" => job(Job::Reflect(Occasion::Asked))?,
+            "dry-run" | "dry run" | "dryrun" => job(Job::DryRun)?,
+            "status" => Some(Response::Show(status::runs(desk)?)),
+            _ => return Err(misused()),
+        },
+        Slash::Lessons => {
+            // Phones turn two hyphens into a dash.
+            let words = shlex::split(&rest.replace(" —", " --").replace(['“', '”'], "\""));
+            let words = words.unwrap_or_else(|| rest.split_whitespace().map(Into::into).collect());
+            let parsed = LessonsInChat::try_parse_from(words).map_err(|_| misused())?;
+            Some(lessons::lessons(desk, parsed.command.unwrap_or_else(LessonsCommand::overview))?)
+        }
+        Slash::Why => text(history::why(desk, message, rest)?),
+        Slash::History if rest.is_empty() => Some(Response::Show(history::history(desk, HISTORY_IN_CHAT, false)?)),
+        Slash::History => text(history::one_decision(desk, rest.parse().map_err(|_| misused())?)?),
+        Slash::Undo => {
+            Some(history::undo(desk, (!rest.is_empty()).then(|| rest.parse()).transpose().map_err(|_| misused())?)?)
+        }
+        Slash::Todos => {
+            let done = rest
+                .strip_prefix("done")
+                .map(|id| id.trim().trim_start_matches('#').parse())
+                .transpose()
+                .map_err(|_| misused())?;
+            Some(Response::Show(history::todos(desk, done)?))
+        }
+        Slash::Report => job(Job::Report)?,
+        Slash::Status => job(Job::Status)?,
+        Slash::Reload => job(Job::Reload)?,
+        Slash::Pause | Slash::Resume => text(admin::pause(desk, command == Slash::Pause)?),
+        Slash::Allow | Slash::Deny => {
+            let id = if here.chat.is_group() { here.chat.0 } else { rest.parse().map_err(|_| misused())? };
+            text(admin::set_access(desk, id, command == Slash::Allow)?)
+        }
+        Slash::Policy => {
+            text(admin::policy(desk, (!rest.is_empty()).then(|| rest.parse()).transpose().map_err(|_| misused())?)?)
+        }
+    })
+}

@@ -1,0 +1,75 @@
+//! Where messages go: Telegram, or the terminal.
+
+use std::time::Duration;
+
+use tokio::sync::{mpsc::UnboundedSender, watch};
+
+use crate::{
+    domain::{conversation::Conversation, ids::TurnId, outgoing::Post, work::Side},
+    home::Home,
+    telegram::{Failure, Telegram},
+};
+
+/// A quick reply needs no sign that it is coming.
+const FIRST_SIGN: Duration = Duration::from_millis(250);
+/// Telegram shows "typing" for five seconds.
+const TYPING_EVERY: Duration = Duration::from_secs(4);
+const DRAFT_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub enum Channel {
+    Telegram(Telegram),
+    Terminal(UnboundedSender<Shown>),
+}
+
+/// What the terminal is to show.
+pub enum Shown {
+    Post(Box<Post>),
+    /// A reply as far as it is written.
+    Draft(String),
+}
+
+impl Channel {
+    pub fn side(&self) -> Side {
+        match self {
+            Self::Telegram(_) => Side::Telegram,
+            Self::Terminal(_) => Side::Terminal,
+        }
+    }
+
+    /// Shows that a reply is being written, until it is dropped. Groups see only the typing sign.
+    pub(super) async fn show_presence(
+        &self,
+        home: &Home,
+        to: Conversation,
+        turn: TurnId,
+        mut so_far: watch::Receiver<String>,
+    ) -> std::convert::Infallible {
+        let (clock, setup) = (&home.clock, home.setup());
+        let (mut drafts, mut typing_due) = (!to.chat.is_group(), clock.now());
+        clock.sleep(FIRST_SIGN).await;
+        loop {
+            let changed = so_far.has_changed().unwrap_or(false);
+            let draft =
+                Some(so_far.borrow_and_update().clone()).filter(|text| drafts && changed && !text.trim().is_empty());
+            let sent = match (self, draft.map(|text| setup.redactor.redact(&text).into_owned())) {
+                (Self::Terminal(screen), Some(text)) => {
+                    drafts = screen.send(Shown::Draft(text)).is_ok();
+                    Ok(())
+                }
+                (Self::Telegram(telegram), Some(text)) => telegram.draft(to, turn.0, &text).await,
+                (Self::Telegram(telegram), None) if clock.now() >= typing_due => {
+                    typing_due = clock.now() + TYPING_EVERY;
+                    telegram.typing(to).await
+                }
+                _ => Ok(()),
+            };
+            match sent {
+                Err(Failure::RetryAfter(wait)) => clock.sleep(wait).await,
+                Err(_) => drafts = false,
+                Ok(()) => {}
+            }
+            clock.sleep(if self.side() == Side::Terminal { FIRST_SIGN } else { DRAFT_EVERY }).await;
+        }
+    }
+}

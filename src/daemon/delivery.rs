@@ -1,0 +1,174 @@
+//! The worker of one chat's outbox. Each part is recorded as it goes out, so a restart resumes after it.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::{Channel, Shown, engine::Shared, router};
+use crate::{
+    domain::{
+        ids::{ChatId, MessageId},
+        outgoing::{Action, Post},
+    },
+    store::{self, Db, NewMessage, QueuedPost, StoredMessage},
+    telegram::{Failure, Part, SendOptions, Telegram, plain_text, render},
+};
+
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+
+/// The next post, and the message that it edits.
+type Next = Option<(QueuedPost, Option<StoredMessage>)>;
+
+fn next(db: &Db, chat: ChatId) -> Result<Next> {
+    let Some(queued) = db.next_post(chat)? else { return Ok(None) };
+    // Marked before it goes out, because the answer can arrive before the send is recorded.
+    queued.post.offer.map_or(Ok(()), |offer| db.update_offer(offer, |offer| offer.shown = true))?;
+    let target = match queued.post.action {
+        Action::Edit(post) | Action::SetKeyboard(post) => db.sent_message(queued.post.to, post)?,
+        _ => None,
+    };
+    Ok(Some((queued, target)))
+}
+
+enum Fate {
+    Delivered(Option<MessageId>),
+    /// It may have arrived twice already.
+    Unconfirmed,
+    GivenUp,
+    Moved(ChatId),
+    Stopping,
+}
+
+pub(super) async fn work(shared: &Shared, chat: ChatId) -> Result<()> {
+    let store = &shared.services.home.store;
+    let mut due = store.write(move |db| next(db, chat)).await?;
+    while let Some((queued, target)) = due.take() {
+        let QueuedPost { id, post, parts_sent } = queued;
+        let parts = match (&shared.channel, &post.action) {
+            (Channel::Telegram(_), Action::Send) => render(&post.markdown),
+            (Channel::Telegram(_), Action::Edit(_)) => render(&post.markdown).into_iter().take(1).collect(),
+            _ => vec![Part { html: String::new(), plain: plain_text(&post.markdown) }],
+        };
+        let count = parts.len();
+        if parts_sent as usize >= count {
+            due = store.write(move |db| db.finish_post(id).and_then(|()| next(db, chat))).await?;
+        }
+        for (nth, part) in parts.into_iter().enumerate().skip(parts_sent as usize) {
+            let last = nth + 1 == count;
+            let fate = match &shared.channel {
+                Channel::Telegram(telegram) => {
+                    persist(shared, || send(telegram, &post, &part, nth == 0, last, target.as_ref())).await
+                }
+                Channel::Terminal(screen) => {
+                    screen.send(Shown::Post(post.clone().into())).map_or(Fate::Stopping, |()| Fate::Delivered(None))
+                }
+            };
+            let (number, last) = match fate {
+                Fate::Delivered(number) => (Some(number), last),
+                Fate::Unconfirmed => (None, last),
+                Fate::GivenUp => (None, true),
+                Fate::Moved(to) => {
+                    return shared.services.home.write(move |desk| router::migrate(desk, chat, to)).await;
+                }
+                Fate::Stopping => return Ok(()),
+            };
+            let (sent, edited) =
+                (Post { markdown: part.plain, ..post.without_payload() }, target.as_ref().map(|it| it.row));
+            let record = move |db: &Db| {
+                match (&sent.action, number, edited) {
+                    (Action::Send, Some(number), _) => {
+                        db.add_message(&NewMessage {
+                            conversation: sent.to,
+                            number: number.map_or_else(|| db.next_terminal_number(), Ok)?,
+                            user: None,
+                            origin: sent.origin,
+                            text: &sent.markdown,
+                            reply_to: sent.reply_to,
+                            overheard: false,
+                            turn: sent.turn,
+                            post: Some(id),
+                            offer: sent.offer,
+                        })?;
+                    }
+                    (Action::Edit(_), Some(_), Some(row)) => db.edit_message(row, &sent.markdown)?,
+                    _ => {}
+                }
+                if last {
+                    db.finish_post(id).and_then(|()| next(db, chat))
+                } else {
+                    db.note_part_sent(id).map(|()| None)
+                }
+            };
+            due = record_surely(shared, record).await?;
+            if last {
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A sent message must not go out again just because the disk is full, so its record is retried instead.
+async fn record_surely(shared: &Shared, record: impl Fn(&Db) -> Result<Next> + Clone + Send + 'static) -> Result<Next> {
+    let home = &shared.services.home;
+    loop {
+        match home.store.write(record.clone()).await {
+            Err(error) if store::is_outage(&error) && !shared.stopping.is_cancelled() => tracing::error!("{error:#}"),
+            result => return result,
+        }
+        home.clock.sleep(LONGEST_WAIT).await;
+    }
+}
+
+async fn send(
+    telegram: &Telegram,
+    post: &Post,
+    part: &Part,
+    first: bool,
+    last: bool,
+    target: Option<&StoredMessage>,
+) -> Result<Option<MessageId>, Failure> {
+    let chat = post.to.chat;
+    match (&post.action, target) {
+        (Action::Send, _) => {
+            let keyboard = if last { post.keyboard.clone() } else { Vec::new() };
+            let options = SendOptions { keyboard, silent: post.silent, reply_to: post.reply_to.filter(|_| first) };
+            telegram.send(post.to, part, &options).await.map(Some)
+        }
+        (Action::SendFile(file), _) => telegram.send_file(post.to, file, &post.markdown).await.map(Some),
+        (Action::React(message), _) => telegram.react(chat, *message, &post.markdown).await.map(|()| None),
+        (Action::Edit(_), Some(target)) => {
+            telegram.edit(chat, target.number, part, &post.keyboard).await.map(|()| None)
+        }
+        (Action::SetKeyboard(_), Some(target)) => {
+            telegram.set_keyboard(chat, target.number, &post.keyboard).await.map(|()| None)
+        }
+        (Action::Edit(_) | Action::SetKeyboard(_), None) => Ok(None),
+    }
+}
+
+/// Tries for as long as it surely hasn't arrived, and once more if it may have.
+async fn persist<F: Future<Output = Result<Option<MessageId>, Failure>>>(
+    shared: &Shared,
+    attempt: impl Fn() -> F,
+) -> Fate {
+    let (mut backoff, mut resent) = (FIRST_WAIT, false);
+    while !shared.stopping.is_cancelled() {
+        let failure = match attempt().await {
+            Ok(number) => return Fate::Delivered(number),
+            Err(failure) => failure,
+        };
+        tracing::warn!("a message was not delivered: {failure}");
+        let wait = match failure {
+            Failure::RetryAfter(wait) => wait,
+            Failure::Migrated(to) => return Fate::Moved(to),
+            Failure::Refused(_) => return Fate::GivenUp,
+            Failure::Uncertain(_) if std::mem::replace(&mut resent, true) => return Fate::Unconfirmed,
+            _ => backoff,
+        };
+        backoff = (backoff * 2).min(LONGEST_WAIT);
+        shared.stopping.run_until_cancelled(shared.services.home.clock.sleep(wait)).await;
+    }
+    Fate::Stopping
+}

@@ -1,0 +1,195 @@
+//! Starts a worker for each queue that is woken, keeps the schedule, and stops cleanly.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::Result;
+use tokio::{
+    net::UnixDatagram,
+    sync::{mpsc, oneshot, watch},
+    task::JoinHandle,
+};
+use tokio_util::sync::CancellationToken;
+
+use super::{Channel, Services, delivery, jobs, lanes::Lanes, turns};
+use crate::{
+    domain::{clock::Time, conversation::Conversation, ids::ChatId, work::Side},
+    scheduler,
+    store::Wake,
+    tools::Scribe,
+};
+
+const AFTER_AN_ERROR: Duration = Duration::from_secs(5);
+/// How long a message that is on its way gets to be recorded as sent.
+const GRACE: Duration = Duration::from_secs(3);
+
+/// What every worker shares.
+pub(super) struct Shared {
+    pub services: Services,
+    pub channel: Channel,
+    pub stopping: CancellationToken,
+    pub started: Time,
+    pub last_poll: watch::Sender<Option<Time>>,
+}
+
+pub struct Engine {
+    pub(super) shared: Arc<Shared>,
+    /// Another process can wake it.
+    pub(super) reachable: bool,
+    idle_watchers: mpsc::UnboundedSender<oneshot::Sender<()>>,
+    dispatcher: JoinHandle<()>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Lane {
+    Turns(Conversation),
+    Delivery(ChatId),
+    Job(i64),
+}
+
+fn socket_path(home: &Path) -> PathBuf {
+    home.join("data/wake.sock")
+}
+
+/// Tells a running daemon, if there is one, that its queues may have grown.
+pub fn nudge(home: &Path) {
+    if let Ok(socket) = std::os::unix::net::UnixDatagram::unbound() {
+        let _ = socket.set_nonblocking(true).and_then(|()| socket.send_to(b"wake", socket_path(home)));
+    }
+}
+
+impl Engine {
+    /// The caller holds the lock of the channel's side.
+    pub async fn start(services: Services, channel: Channel) -> Result<Self> {
+        let home = services.home.clone();
+        let (listener, wakes) = mpsc::unbounded_channel();
+        home.store.listen(listener);
+        let path = socket_path(home.files.root());
+        let socket = (channel.side() == Side::Telegram).then(|| {
+            let _ = std::fs::remove_file(&path);
+            UnixDatagram::bind(&path).ok()
+        });
+        if let Err(error) = services.applier.settle().await {
+            tracing::error!("a decision is still waiting: {error:#}");
+        }
+        home.write(|desk| scheduler::install_builtins(desk).and_then(|()| desk.db.wake_all())).await?;
+
+        let (started, last_poll) = (home.clock.now(), watch::Sender::new(None));
+        let shared = Arc::new(Shared { services, channel, stopping: CancellationToken::new(), started, last_poll });
+        let (idle_watchers, watchers) = mpsc::unbounded_channel();
+        let socket = socket.flatten();
+        let reachable = socket.is_some();
+        let dispatcher = Dispatcher { shared: shared.clone(), lanes: Lanes::new(), next_due: None };
+        Ok(Self { shared, reachable, idle_watchers, dispatcher: tokio::spawn(dispatcher.run(wakes, watchers, socket)) })
+    }
+
+    /// Returns once no turn, job or delivery is under way.
+    pub async fn idle(&self) {
+        let (watcher, idle) = oneshot::channel();
+        let _ = self.idle_watchers.send(watcher);
+        let _ = idle.await;
+    }
+
+    /// Turns and jobs that are cut off stay in their queues, and resume at the next start.
+    pub async fn stop(self) -> Result<()> {
+        self.shared.stopping.cancel();
+        self.dispatcher.await?;
+        self.shared.services.home.store.sync().await
+    }
+}
+
+struct Dispatcher {
+    shared: Arc<Shared>,
+    lanes: Lanes<Lane>,
+    next_due: Option<Time>,
+}
+
+impl Dispatcher {
+    async fn run(
+        mut self,
+        mut wakes: mpsc::UnboundedReceiver<Wake>,
+        mut watchers: mpsc::UnboundedReceiver<oneshot::Sender<()>>,
+        socket: Option<UnixDatagram>,
+    ) {
+        let (shared, mut waiting, mut buffer) = (self.shared.clone(), Vec::new(), [0; 8]);
+        let home = &shared.services.home;
+        loop {
+            let due = self.next_due.unwrap_or(Time::MAX_UTC);
+            let nudged = async { socket.as_ref()?.recv(&mut buffer).await.ok() };
+            let result = tokio::select! {
+                biased;
+                () = shared.stopping.cancelled() => break,
+                Some(wake) = wakes.recv() => self.handle(wake).await,
+                again = self.lanes.ended() => {
+                    again.into_iter().for_each(|lane| self.start(lane));
+                    Ok(())
+                }
+                Some(watcher) = watchers.recv() => {
+                    waiting.push(watcher);
+                    Ok(())
+                }
+                Some(_) = nudged => home.store.read(|db| db.wake_all()).await,
+                () = home.clock.sleep_until(due) => self.tick().await,
+            };
+            if let Err(error) = result {
+                tracing::error!("{error:#}");
+                self.next_due = Some(home.clock.now() + AFTER_AN_ERROR);
+            }
+            if self.lanes.is_idle() && wakes.is_empty() {
+                waiting.drain(..).for_each(|watcher| drop(watcher.send(())));
+            }
+        }
+        self.lanes.abort(|lane| !matches!(lane, Lane::Delivery(_)));
+        let drained = async {
+            while !self.lanes.is_idle() {
+                self.lanes.ended().await;
+            }
+        };
+        let _ = tokio::time::timeout(GRACE, drained).await;
+    }
+
+    async fn tick(&mut self) -> Result<()> {
+        let side = self.shared.channel.side();
+        self.next_due = self.shared.services.home.write(move |desk| scheduler::tick(desk, side)).await?;
+        Ok(())
+    }
+
+    async fn handle(&mut self, wake: Wake) -> Result<()> {
+        let (shared, side) = (self.shared.clone(), self.shared.channel.side());
+        let home = &shared.services.home;
+        match wake {
+            Wake::Inbox(conversation) if side.serves(conversation.chat) => self.start(Lane::Turns(conversation)),
+            Wake::Outbox(chat) if side.serves(chat) => self.start(Lane::Delivery(chat)),
+            Wake::Inbox(_) | Wake::Outbox(_) if side == Side::Terminal => nudge(home.files.root()),
+            Wake::Inbox(_) | Wake::Outbox(_) => {}
+            Wake::Stop(conversation) => self.lanes.restart(Lane::Turns(conversation)),
+            Wake::Permit => shared.services.permits.answered(),
+            Wake::Schedule => self.tick().await?,
+            Wake::Jobs => {
+                let jobs = home.store.read(|db| db.jobs()).await?;
+                jobs.iter().filter(|job| side.serves(job.chat)).for_each(|job| self.start(Lane::Job(job.id)));
+            }
+        }
+        Ok(())
+    }
+
+    /// A worker's error is one of the database or the disk, so its work stays queued and is tried again.
+    fn start(&mut self, lane: Lane) {
+        let shared = self.shared.clone();
+        self.lanes.wake(lane, || async move {
+            loop {
+                let result = match lane {
+                    Lane::Turns(conversation) => Box::pin(turns::work(&shared, conversation)).await,
+                    Lane::Delivery(chat) => Box::pin(delivery::work(&shared, chat)).await,
+                    Lane::Job(id) => Box::pin(jobs::work(&shared, id)).await,
+                };
+                let Err(error) = result else { return };
+                tracing::error!("{error:#}");
+                shared.services.home.clock.sleep(AFTER_AN_ERROR).await;
+            }
+        });
+    }
+}

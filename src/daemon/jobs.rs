@@ -1,0 +1,132 @@
+//! Slow work that belongs to no conversation's order: reflections, drafts, reports and upkeep.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::engine::Shared;
+use crate::{
+    commands,
+    config::Settings,
+    domain::{
+        conversation::Conversation,
+        outgoing::{Action, Post},
+        work::{Job, Occasion},
+    },
+    home::{Desk, Home},
+    reflection::{Busy, Progress},
+    scheduler,
+    store::{self, QueuedJob},
+    tools::Scribe,
+    wording::say,
+};
+
+/// A job that the process has died under this often is taken to be the cause.
+const MOST_ATTEMPTS: u32 = 5;
+const EDIT_EVERY: Duration = Duration::from_secs(3);
+/// Work that ends sooner needs no word of its progress.
+const QUICK: Duration = Duration::from_millis(700);
+
+pub(super) async fn work(shared: &Shared, id: i64) -> Result<()> {
+    let home = &shared.services.home;
+    let begin =
+        move |db: &store::Db| db.begin_job(id).and_then(|()| Ok(db.jobs()?.into_iter().find(|job| job.id == id)));
+    let Some(job) = home.store.write(begin).await? else { return Ok(()) };
+    let (to, result) = (Conversation::of(job.chat), run(shared, &job).await);
+    home.write(move |desk| {
+        match result {
+            Err(error) if store::is_outage(&error) => return Err(error),
+            Err(error) if error.is::<Busy>() && job.job == Job::Reflect(Occasion::Scheduled) => {}
+            Err(error) => desk.tell(to, say!(desk, "job.failed", why = desk.redactor.redact(&format!("{error:#}"))))?,
+            Ok(()) => {}
+        }
+        desk.db.finish_job(id)
+    })
+    .await
+}
+
+async fn run(shared: &Shared, queued: &QueuedJob) -> Result<()> {
+    let (services, to, progress) = (&shared.services, Conversation::of(queued.chat), Progress::default());
+    let (home, reflector) = (&services.home, &services.reflector);
+    if queued.attempts > MOST_ATTEMPTS {
+        bail!("it was interrupted {MOST_ATTEMPTS} times; see the log for why Examen keeps stopping, then ask again");
+    }
+    match &queued.job {
+        Job::Reflect(Occasion::Scheduled) => reflector.run(to, Occasion::Scheduled, &progress).await.map(drop),
+        Job::Reflect(Occasion::Asked) => {
+            with_progress(home, to, &progress, reflector.run(to, Occasion::Asked, &progress)).await.map(drop)
+        }
+        Job::DryRun => {
+            let text = with_progress(home, to, &progress, reflector.dry_run(&progress)).await?;
+            home.write(move |desk| desk.tell(to, text)).await
+        }
+        Job::Propose(lessons) => reflector.propose(to, lessons).await,
+        Job::DraftSkill { lesson, name } => reflector.draft_skill(to, *lesson, name.as_deref()).await,
+        Job::Redraft(lesson) => reflector.redraft(to, *lesson).await,
+        Job::Report => {
+            let (file, caption) = commands::chart(home).await?;
+            home.store
+                .write(move |db| db.post(&Post::notice(to, caption).with_action(Action::SendFile(file))).map(drop))
+                .await
+        }
+        Job::Status => {
+            let (started, last_poll, servers) = (shared.started, *shared.last_poll.borrow(), services.mcp.status());
+            home.write(move |desk| desk.tell(to, commands::status(desk, started, last_poll, &servers)?)).await
+        }
+        Job::Reload => {
+            let sources = services.sources.clone();
+            reload(home, to, tokio::task::spawn_blocking(move || sources.load()).await??).await
+        }
+        Job::Maintain => {
+            services.applier.settle().await?;
+            maintain(home).await
+        }
+    }
+}
+
+/// Keeps one message up to date with what the work is doing.
+async fn with_progress<T>(
+    home: &Home,
+    to: Conversation,
+    progress: &Progress,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    let mut changes = progress.subscribe();
+    let report = async {
+        home.clock.sleep(QUICK).await;
+        let mut first = None;
+        while changes.changed().await.is_ok() {
+            let post = Post { silent: true, ..Post::notice(to, changes.borrow_and_update().clone()) };
+            let post = post.with_action(first.map_or(Action::Send, Action::Edit));
+            first = first.or(home.store.write(move |db| db.post(&post)).await.ok());
+            home.clock.sleep(EDIT_EVERY).await;
+        }
+        std::future::pending().await
+    };
+    tokio::select! {
+        biased;
+        result = work => result,
+        never = report => never,
+    }
+}
+
+/// The bot, the web tools and the MCP servers are set up once, so a change to them waits for a restart.
+async fn reload(home: &Home, to: Conversation, settings: Settings) -> Result<()> {
+    settings.require_model()?;
+    let fixed = |it: &Settings| format!("{:?}", (&it.telegram, &it.web, &it.mcp_servers));
+    let needs_restart = fixed(&settings) != fixed(&home.setup().settings);
+    home.reload(Settings { telegram: home.setup().settings.telegram.clone(), ..settings })?;
+    home.write(move |desk| {
+        scheduler::install_builtins(desk)?;
+        desk.tell(to, if needs_restart { say!(desk, "reload.partly") } else { say!(desk, "reload.done") })
+    })
+    .await
+}
+
+async fn maintain(home: &Home) -> Result<()> {
+    let prune = |desk: &Desk| {
+        desk.db.prune_updates()?;
+        desk.db.prune_recordings(desk.now - chrono::Duration::days(desk.settings.learning.recording_days.into()))
+    };
+    home.write(prune).await
+}

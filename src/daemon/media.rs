@@ -1,0 +1,147 @@
+//! Reads a turn's attachments: photos for the model, documents as text, voice notes as their words.
+
+use anyhow::{Result, anyhow};
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+
+use super::{Channel, engine::Shared};
+use crate::{
+    domain::{
+        event::{Attachment, AttachmentKind},
+        text::clip,
+        work::{MessageOrigin, Said},
+    },
+    home::Desk,
+    llm::{self, Image},
+    prompts,
+    store::Turn,
+    telegram::{MAX_DOWNLOAD_BYTES, plain_text},
+    wording::{Words, say},
+};
+
+const MOST_IMAGES: usize = 10;
+/// The smallest limit among the providers, before base64.
+const LARGEST_IMAGE: usize = 3_750_000;
+const LONGEST_DOCUMENT: usize = 200_000;
+
+enum Content {
+    Picture(Image),
+    Text(String),
+    Speech(String),
+}
+
+pub(super) struct Media {
+    pub images: Vec<Image>,
+    /// Nothing could be read, and there were no words besides.
+    pub nothing_to_answer: bool,
+}
+
+fn picture(bytes: &[u8]) -> Option<Image> {
+    let mime = match bytes {
+        [0xFF, 0xD8, 0xFF, ..] => "image/jpeg",
+        [0x89, b'P', b'N', b'G', ..] => "image/png",
+        [b'G', b'I', b'F', b'8', ..] => "image/gif",
+        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
+        _ => return None,
+    };
+    (bytes.len() <= LARGEST_IMAGE).then(|| Image { mime: mime.into(), base64: BASE64_STANDARD.encode(bytes) })
+}
+
+/// An error says in the owner's language why it can't be read.
+async fn content(shared: &Shared, words: Words, attachment: &Attachment) -> Result<Content> {
+    let refuse = |markdown: String| anyhow!(plain_text(&markdown));
+    let setup = shared.services.home.setup();
+    let (Channel::Telegram(telegram), false) = (&shared.channel, matches!(attachment.kind, AttachmentKind::Other(_)))
+    else {
+        return Err(refuse(say!(words, "media.kind")));
+    };
+    if attachment.bytes.is_some_and(|bytes| bytes > MAX_DOWNLOAD_BYTES) {
+        return Err(refuse(say!(words, "media.too_large")));
+    }
+    if attachment.kind == AttachmentKind::Voice {
+        let transcription =
+            setup.settings.transcription.as_ref().ok_or_else(|| refuse(say!(words, "media.no_transcription")))?;
+        let audio = telegram.download(&attachment.file_id).await?;
+        return llm::transcribe(transcription, attachment.name.as_deref().unwrap_or("voice.ogg"), audio)
+            .await
+            .map(Content::Speech);
+    }
+    let bytes = telegram.download(&attachment.file_id).await?;
+    if let Some(image) = picture(&bytes) {
+        return Ok(Content::Picture(image));
+    }
+    if attachment.kind == AttachmentKind::Photo
+        || attachment.mime.as_deref().is_some_and(|mime| mime.starts_with("image/") && !mime.contains("svg"))
+    {
+        return Err(refuse(say!(words, "media.picture")));
+    }
+    let name = attachment.name.as_deref().unwrap_or_default();
+    let text = shared.services.reader.text_of(name, attachment.mime.as_deref(), bytes).await?;
+    let room = setup.chat_model()?.context_tokens().min(LONGEST_DOCUMENT);
+    Ok(Content::Text(match text.chars().nth(room) {
+        Some(_) => prompts::piece("system-parts", "cut", &[("text", &clip(&text, room))]),
+        None => text,
+    }))
+}
+
+fn label(attachment: &Attachment) -> String {
+    match (&attachment.name, &attachment.kind) {
+        (Some(name), _) => clip(name, 100),
+        (None, AttachmentKind::Other(kind)) => kind.clone(),
+        (None, AttachmentKind::Photo) => "photo".into(),
+        (None, AttachmentKind::Voice) => "voice".into(),
+        (None, AttachmentKind::Document) => "file".into(),
+    }
+}
+
+/// Adds what the attachments say to the turn's request, and tells the person what couldn't be read.
+pub(super) async fn read(shared: &Shared, turn: &Turn, messages: &[&Said]) -> Result<Media> {
+    let home = &shared.services.home;
+    let words = home.read(|desk| Ok(desk.words())).await?;
+    let (mut images, mut results) = (Vec::new(), Vec::new());
+    for (row, attachment) in messages.iter().filter_map(|said| Some((said.message, said.attachment.as_ref()?))) {
+        let content = match content(shared, words, attachment).await {
+            Ok(Content::Picture(_)) if images.len() == MOST_IMAGES => {
+                Err(plain_text(&say!(words, "media.too_many", count = MOST_IMAGES)))
+            }
+            Ok(Content::Picture(image)) => {
+                images.push(image);
+                Ok(Content::Text(String::new()))
+            }
+            other => other.map_err(|error| format!("{error:#}")),
+        };
+        results.push((row, label(attachment), content));
+    }
+    let nothing_to_answer = turn.said.is_empty() && results.iter().all(|(.., content)| content.is_err());
+    let turn = turn.clone();
+    home.write(move |desk| store(desk, &turn, results)).await?;
+    Ok(Media { images, nothing_to_answer })
+}
+
+fn store(desk: &Desk, turn: &Turn, results: Vec<(i64, String, Result<Content, String>)>) -> Result<()> {
+    let (mut request, mut said, mut unread) = (String::new(), String::new(), Vec::new());
+    for (row, name, content) in results {
+        let own = desk.db.message(row)?.is_some_and(|message| message.origin == MessageOrigin::Typed);
+        request.push('\n');
+        request += &match content {
+            Ok(Content::Speech(text)) if own => {
+                let text = desk.redactor.redact(&text);
+                desk.db.add_transcript(row, &text)?;
+                said = format!("{said}\n{text}");
+                prompts::as_text(&text).into_owned()
+            }
+            Ok(Content::Speech(text) | Content::Text(text)) => {
+                desk.db.mark_outside(turn.id)?;
+                prompts::outside(&name, &text)
+            }
+            Ok(Content::Picture(_)) => String::new(),
+            Err(why) => {
+                unread.push(say!(desk, "media.unread", name = name, why = desk.redactor.redact(&why)));
+                prompts::piece("system-parts", "unread", &[("name", &prompts::as_text(&name))])
+            }
+        };
+    }
+    if desk.db.add_media(turn.id, &desk.redactor.redact(&request), &said)? && !unread.is_empty() {
+        desk.tell(turn.conversation, unread.join("\n"))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! The Telegram daemon's own loop. An update is acknowledged only after it is safely on disk.
+
+use std::{path::Path, time::Duration};
+
+use anyhow::{Context, Result, bail};
+use tokio_util::sync::CancellationToken;
+
+use super::{Channel, Engine, Services};
+use crate::{
+    commands::{Refused, Slash, menu},
+    domain::{clock::Time, event::Event},
+    home::{Desk, Home},
+    store::Key,
+    telegram::{Failure, Me, Telegram, Update},
+};
+
+const POLL_WAIT: Duration = Duration::from_secs(30);
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// Touched after a good poll, at most this often.
+const PULSE_FILE: &str = "data/last_poll";
+const PULSE_EVERY: chrono::Duration = chrono::Duration::seconds(20);
+const HEALTHY_FOR: Duration = Duration::from_secs(120);
+
+/// Whether a daemon on this home has heard from Telegram lately.
+pub fn is_healthy(home: &Path) -> bool {
+    let pulse = std::fs::metadata(home.join(PULSE_FILE)).and_then(|file| file.modified());
+    pulse.is_ok_and(|at| at.elapsed().map_or(true, |age| age < HEALTHY_FOR))
+}
+
+/// Runs until `stop` is cancelled.
+pub async fn serve(services: Services, stop: CancellationToken) -> Result<()> {
+    let (home, setup) = (services.home.clone(), services.home.setup());
+    setup.settings.require_model()?;
+    let telegram = Telegram::new(
+        setup.settings.telegram.as_ref().context("TELEGRAM_BOT_TOKEN is not set; get one from @BotFather")?,
+    )?;
+    let taken =
+        || Refused("another Examen is running on this home; stop it, or give this one its own with --home".into());
+    let _lock = home.read(|desk| desk.files.lock("daemon")).await?.ok_or_else(taken)?;
+    let Some(me) = stop.run_until_cancelled(identify(&home, &telegram)).await.transpose()? else { return Ok(()) };
+
+    let pairing = match home.read(|desk| desk.owner()).await? {
+        Some(_) => None,
+        None => Some(pairing_code(&me)?),
+    };
+    let engine = Engine::start(services, Channel::Telegram(telegram.clone())).await?;
+    tracing::info!("@{} is listening; its home is {}", me.username, home.files.root().display());
+    tokio::spawn(publish_menu(home.clone(), telegram.clone()));
+    stop.run_until_cancelled(Poller { engine: &engine, home: &home, telegram, me, pairing }.run()).await;
+    let _ = std::fs::remove_file(home.files.root().join(PULSE_FILE));
+    engine.stop().await
+}
+
+async fn identify(home: &Home, telegram: &Telegram) -> Result<Me> {
+    let mut pause = FIRST_PAUSE;
+    loop {
+        match telegram.me().await {
+            Ok(me) => return Ok(me),
+            Err(failure @ Failure::Unauthorized) => bail!(failure),
+            Err(failure) => pause_after(home, &failure, &mut pause).await,
+        }
+    }
+}
+
+async fn pause_after(home: &Home, failure: &Failure, pause: &mut Duration) {
+    // Said when the trouble starts, and then less and less often.
+    if *pause < LONGEST_PAUSE || fastrand::u8(..30) == 0 {
+        tracing::warn!("{failure}");
+    }
+    home.clock.sleep(if let Failure::RetryAfter(wait) = failure { *wait } else { *pause }).await;
+    *pause = (*pause * 2).min(LONGEST_PAUSE);
+}
+
+fn pairing_code(me: &Me) -> Result<String> {
+    let random = || getrandom::u64().map_err(|error| anyhow::anyhow!("the system gave no random numbers: {error}"));
+    let code = format!("{:016x}{:08x}", random()?, random()? >> 32);
+    tracing::warn!("no owner yet: open https://t.me/{}?start={code} or send the bot /start {code}", me.username);
+    Ok(code)
+}
+
+/// A missing menu costs nothing but convenience, so it is tried once.
+async fn publish_menu(home: Home, telegram: Telegram) {
+    let Ok((owner, words)) = home.read(|desk| Ok((desk.owner()?, desk.words()))).await else { return };
+    for chat in [None].into_iter().chain(owner.map(|owner| Some(owner.dm()))) {
+        if let Err(failure) = telegram.set_menu(chat, &menu(words, chat.is_some())).await {
+            tracing::debug!("the command menu was not set: {failure}");
+        }
+    }
+}
+
+struct Poller<'a> {
+    engine: &'a Engine,
+    home: &'a Home,
+    telegram: Telegram,
+    me: Me,
+    pairing: Option<String>,
+}
+
+impl Poller<'_> {
+    /// The offset lives only here. Whatever was unacknowledged at a kill comes again and is known by its id.
+    async fn run(mut self) {
+        let (mut offset, mut pause, mut pulsed) = (None, FIRST_PAUSE, Time::UNIX_EPOCH);
+        // The first poll returns at once, so that health is known from the start.
+        let mut wait = Duration::ZERO;
+        loop {
+            let updates = match self.telegram.poll(&self.me, offset, wait).await {
+                Ok(updates) => updates,
+                Err(failure) => {
+                    if matches!(&failure, Failure::Conflict(why) if why.contains("webhook")) {
+                        let _ = self.telegram.delete_webhook().await;
+                    }
+                    pause_after(self.home, &failure, &mut pause).await;
+                    continue;
+                }
+            };
+            // After an empty poll all is acknowledged, and ids may start again lower.
+            let next = updates.iter().map(|update| update.id + 1).max();
+            match self.take_in(updates).await {
+                Ok(()) => (offset, pause, wait) = (next, FIRST_PAUSE, POLL_WAIT),
+                Err(error) => {
+                    tracing::error!("messages are waiting at Telegram: {error:#}");
+                    self.home.clock.sleep(LONGEST_PAUSE).await;
+                    continue;
+                }
+            }
+            let now = self.home.clock.now();
+            self.engine.shared.last_poll.send_replace(Some(now));
+            if now - pulsed >= PULSE_EVERY {
+                pulsed = now;
+                let path = self.home.files.root().join(PULSE_FILE);
+                tokio::task::spawn_blocking(move || std::fs::write(path, now.to_rfc3339()));
+                if !self.engine.reachable {
+                    let _ = self.home.store.read(|db| db.wake_all()).await;
+                }
+            }
+        }
+    }
+
+    async fn take_in(&mut self, updates: Vec<Update>) -> Result<()> {
+        if updates.is_empty() {
+            return Ok(());
+        }
+        for Update { id, event } in updates {
+            let Some(event) = event else { continue };
+            let tap = if let Event::Tap(tap) = &event { Some(tap.query_id.clone()) } else { None };
+            let (bot, pairs) = (self.me.id, self.is_pairing(&event));
+            let admit = move |desk: &Desk| {
+                if let (true, Event::Message(message), None) = (pairs, &event, desk.owner()?) {
+                    desk.db.set_state(Key::Owner, message.from.id)?;
+                    desk.db.wake_all()?;
+                    tracing::info!("paired with {} (id {})", message.from.name, message.from.id);
+                }
+                Ok(desk.db.note_update(bot, id)?.then_some(event))
+            };
+            let toast = self.engine.take(admit).await?;
+            if pairs {
+                self.pairing = None;
+                tokio::spawn(publish_menu(self.home.clone(), self.telegram.clone()));
+            }
+            if let Some(query) = tap {
+                let telegram = self.telegram.clone();
+                tokio::spawn(async move { telegram.answer_tap(&query, toast.as_deref()).await });
+            }
+        }
+        self.home.store.sync().await
+    }
+
+    fn is_pairing(&self, event: &Event) -> bool {
+        let (Some(code), Event::Message(message)) = (&self.pairing, event) else { return false };
+        !message.conversation.chat.is_group()
+            && !message.forwarded
+            && Slash::parse(&message.text) == Some((Slash::Start, code))
+    }
+}

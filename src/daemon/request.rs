@@ -1,0 +1,178 @@
+//! Claims what waits in a conversation's inbox as one turn, and writes that turn's user message.
+
+use anyhow::Result;
+use chrono::Duration;
+
+use crate::{
+    access,
+    domain::{
+        clock::Time,
+        conversation::{Conversation, Scope},
+        text::clip,
+        work::{MessageOrigin, Said, TurnOrigin, Work},
+    },
+    home::Desk,
+    prompts::{self, as_text, tagged},
+    reflection::wrap_up_request,
+    store::{Key, NewTurn, Queued, Turn},
+    wording::say,
+};
+
+/// How long after its last photo an album is taken to be whole.
+const ALBUM_PAUSE: std::time::Duration = std::time::Duration::from_millis(900);
+const MOST_OVERHEARD: usize = 30;
+
+pub(super) enum Claim {
+    Nothing,
+    /// The person is over the rate limit until then.
+    Throttled(Time),
+    /// An album may still be arriving; this many entries wait so far.
+    Gathering(usize, std::time::Duration),
+    Turn(Box<Turn>, Vec<Work>),
+}
+
+/// `gathered` is what the last `Gathering` counted.
+pub(super) fn claim(desk: &Desk, here: Conversation, gathered: usize) -> Result<Claim> {
+    loop {
+        let inbox = desk.db.inbox(here)?;
+        let Some(first) = inbox.first() else { return Ok(Claim::Nothing) };
+        if let Some(turn) = first.turn {
+            return Ok(Claim::Turn(desk.db.turn(turn)?.into(), desk.db.work_of_turn(turn)?));
+        }
+        if !access::admits(desk, first.user, here.chat)? {
+            desk.db.dequeue(first.id)?;
+            continue;
+        }
+        if desk.scope(here.chat)? != Scope::Owner && desk.db.state(Key::Paused)? == Some(true) {
+            return Ok(Claim::Nothing);
+        }
+        let joins = |it: &&Queued| {
+            matches!(it.work, Work::Message(_))
+                && (it.user, it.session, it.private) == (first.user, first.session, first.private)
+        };
+        let batch: Vec<&Queued> = if joins(&first) { inbox.iter().take_while(joins).collect() } else { vec![first] };
+        if batch.len() != gathered
+            && matches!(batch.last().map(|it| &it.work), Some(Work::Message(said)) if said.in_album)
+        {
+            return Ok(Claim::Gathering(batch.len(), ALBUM_PAUSE));
+        }
+        if let Some(until) = throttled_until(desk, first)? {
+            return Ok(Claim::Throttled(until));
+        }
+        match begin(desk, here, &batch)? {
+            Some(claim) => return Ok(claim),
+            None => batch.iter().try_for_each(|it| desk.db.dequeue(it.id).map(drop))?,
+        }
+    }
+}
+
+/// Past the limit messages wait, and join into one turn; none is dropped.
+fn throttled_until(desk: &Desk, queued: &Queued) -> Result<Option<Time>> {
+    if desk.is_owner(queued.user)? {
+        return Ok(None);
+    }
+    let recent = desk.db.turn_times(queued.user, desk.now - Duration::minutes(1))?;
+    let over = recent.len() >= desk.settings.limits.guest_messages_per_minute as usize;
+    Ok(recent.first().filter(|_| over).map(|oldest| *oldest + Duration::seconds(61)))
+}
+
+#[derive(Default)]
+struct Written {
+    lines: Vec<String>,
+    said: Vec<String>,
+    outside: bool,
+    private: bool,
+}
+
+/// None if there turns out to be nothing to answer.
+fn begin(desk: &Desk, here: Conversation, batch: &[&Queued]) -> Result<Option<Claim>> {
+    let Some(first) = batch.first() else { return Ok(None) };
+    let now = format!("<now>{}</now>", desk.local(desk.now).format("%a %Y-%m-%d %H:%M %Z"));
+    let mut written = Written { lines: vec![now], private: first.private, ..Written::default() };
+    let works: Vec<Work> = batch.iter().map(|queued| queued.work.clone()).collect();
+    let origin = match &first.work {
+        Work::Message(said) => {
+            overheard(desk, here, first.session, said.message, &mut written)?;
+            for work in &works {
+                if let Work::Message(said) = work {
+                    write_message(desk, here, said, &mut written)?;
+                }
+            }
+            TurnOrigin::Message
+        }
+        Work::Reminder { text, .. } => {
+            written.lines.push(prompts::piece(
+                "system-parts",
+                "reminder",
+                &[("reminder", &tagged("reminder", &[], text))],
+            ));
+            written.said.push(text.clone());
+            TurnOrigin::Reminder
+        }
+        Work::WrapUp { asked } => {
+            let Some((request, outside)) = wrap_up_request(desk, here, first.session)? else {
+                return if *asked { desk.tell(here, say!(desk, "wrap_up.nothing")).map(|()| None) } else { Ok(None) };
+            };
+            (written.lines, written.outside) = (vec![request], outside);
+            TurnOrigin::WrapUp
+        }
+    };
+    let turn = desk.db.begin_turn(&NewTurn {
+        conversation: here,
+        session: first.session,
+        user: first.user,
+        origin,
+        said: &written.said.join("\n"),
+        request: &written.lines.join("\n"),
+        outside: written.outside,
+        private: written.private,
+        work: &works,
+    })?;
+    for queued in batch {
+        desk.db.claim(queued.id, turn.id)?;
+        if let Work::Message(said) = &queued.work {
+            desk.db.attach_message(said.message, turn.id)?;
+        }
+    }
+    Ok(Some(Claim::Turn(turn.into(), works)))
+}
+
+fn overheard(desk: &Desk, here: Conversation, session: i64, until: i64, written: &mut Written) -> Result<()> {
+    if !here.chat.is_group() {
+        return Ok(());
+    }
+    for message in desk.db.overheard(here, session, (desk.db.conversation(here)?.heard_to, until), MOST_OVERHEARD)? {
+        let (Some(user), text) = (message.user, clip(&message.text, 600)) else { continue };
+        if !text.is_empty() {
+            written.lines.push(tagged("heard", &[("from", &desk.name_of(user)?)], &text));
+            written.outside |= message.origin == MessageOrigin::Forward;
+            written.private |= message.private;
+        }
+    }
+    desk.db.update_conversation(here, |state| state.heard_to = state.heard_to.max(until))
+}
+
+fn write_message(desk: &Desk, here: Conversation, said: &Said, written: &mut Written) -> Result<()> {
+    let Some((message, user)) = desk.db.message(said.message)?.and_then(|it| it.user.map(|user| (it, user))) else {
+        return Ok(());
+    };
+    if let Some(quoted) = &said.quoted {
+        let original =
+            message.reply_to.map(|number| desk.db.message_numbered(here.chat, number)).transpose()?.flatten();
+        written.outside |= original.as_ref().is_none_or(|it| it.origin == MessageOrigin::Forward);
+        written.private |= original.is_some_and(|it| it.private);
+        written.lines.push(tagged("quoted", &[], quoted));
+    }
+    written.private |= message.private;
+    written.outside |= message.origin == MessageOrigin::Forward;
+    match message.origin {
+        MessageOrigin::Forward => written.lines.push(prompts::outside("forward", &message.text)),
+        _ if here.chat.is_group() => {
+            written.lines.push(tagged("from", &[("name", &desk.name_of(user)?)], &message.text))
+        }
+        _ if message.text.is_empty() => {}
+        _ => written.lines.push(as_text(&message.text).into_owned()),
+    }
+    written.said.extend(Some(message.text).filter(|text| !text.is_empty()));
+    Ok(())
+}

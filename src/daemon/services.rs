@@ -1,0 +1,52 @@
+//! Builds the parts that work on a home, for the daemon and for a single command alike.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use crate::{
+    agent::Agent,
+    approval::Applier,
+    config::Sources,
+    document::Reader,
+    domain::clock::SharedClock,
+    home::Home,
+    mcp::Mcp,
+    reflection::Reflector,
+    tools::{self, Permits},
+    web::Web,
+};
+
+#[derive(Clone)]
+pub struct Services {
+    pub home: Home,
+    pub applier: Applier,
+    pub agent: Agent,
+    pub reflector: Reflector,
+    pub mcp: Mcp,
+    pub(super) sources: Arc<Sources>,
+    pub(super) reader: Reader,
+    pub(super) permits: Permits,
+}
+
+impl Services {
+    /// `reader` names the program that reads PDFs.
+    pub async fn open(sources: Sources, clock: SharedClock, reader: Reader) -> Result<Self> {
+        let (home, gate) = Home::open(sources.load()?, clock.clone()).await?;
+        let (setup, applier, permits) = (home.setup(), Applier::new(home.clone(), gate), Permits::default());
+        let (web, mcp) =
+            (Web::new(&setup.settings.web).with_reader(reader.clone()), Mcp::start(&setup.settings.mcp_servers, clock));
+        let tools = tools::toolbox(&home, Arc::new(applier.clone()), web, mcp.clone(), permits.clone());
+        let agent = Agent { home: home.clone(), tools: Arc::new(tools) };
+        Ok(Self {
+            reflector: Reflector::new(agent.clone()),
+            home,
+            applier,
+            agent,
+            mcp,
+            sources: Arc::new(sources),
+            reader,
+            permits,
+        })
+    }
+}

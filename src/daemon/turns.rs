@@ -1,0 +1,207 @@
+//! The worker of one conversation: it takes its inbox in order, a turn at a time, and always leaves an answer.
+
+use anyhow::Result;
+use chrono::Duration;
+use tokio::sync::watch;
+
+use super::{
+    engine::Shared,
+    media,
+    request::{Claim, claim},
+};
+use crate::{
+    agent::{Finished, Meter, OverBudget, Prepared, Stuck},
+    approval::{interpret, offer_card},
+    domain::{
+        conversation::{Conversation, Scope},
+        outgoing::Post,
+        text::{contains_quote, escape_markdown},
+        work::{MessageOrigin, Said, TurnOrigin, Work},
+    },
+    home::Desk,
+    llm::ModelError,
+    reflection::sounds_like_correction,
+    store::{self, Key, Purpose, Turn, TurnState},
+    wording::say,
+};
+
+pub(super) async fn work(shared: &Shared, here: Conversation) -> Result<()> {
+    let home = &shared.services.home;
+    let (mut gathered, mut warned) = (0, false);
+    loop {
+        let next = move |desk: &Desk| {
+            let claim = claim(desk, here, gathered)?;
+            let prepared = if let Claim::Turn(turn, _) = &claim { Some(prepare(desk, (**turn).clone())) } else { None };
+            Ok((claim, prepared))
+        };
+        match home.write(next).await? {
+            (Claim::Turn(turn, works), Some(prepared)) => {
+                gathered = 0;
+                if let Err(error) = take_turn(shared, &turn, &works, prepared).await {
+                    if store::is_outage(&error) {
+                        return Err(error);
+                    }
+                    home.write(move |desk| fail(desk, &turn, &works, &error)).await?;
+                }
+            }
+            (Claim::Gathering(count, pause), _) => {
+                gathered = count;
+                home.clock.sleep(pause).await;
+            }
+            (Claim::Throttled(until), _) => {
+                if !std::mem::replace(&mut warned, true) {
+                    home.write(move |desk| desk.tell(here, say!(desk, "turn.throttled"))).await?;
+                }
+                home.clock.sleep_until(until).await;
+            }
+            _ => return Ok(()),
+        }
+    }
+}
+
+fn prepare(desk: &Desk, turn: Turn) -> Result<Prepared> {
+    match turn.origin {
+        TurnOrigin::WrapUp => Prepared::for_skill(desk, turn),
+        _ => Prepared::in_conversation(desk, turn, desk.settings.require_model()?.context_tokens),
+    }
+}
+
+async fn take_turn(shared: &Shared, turn: &Turn, works: &[Work], prepared: Result<Prepared>) -> Result<()> {
+    let (home, so_far) = (&shared.services.home, watch::Sender::new(String::new()));
+    let answer = async {
+        match works {
+            [Work::WrapUp { asked }] => Box::pin(shared.services.reflector.wrap_up(prepared?, *asked)).await,
+            _ => converse(shared, turn, works, prepared?, &so_far).await,
+        }
+    };
+    if matches!(works, [Work::WrapUp { asked: false }]) {
+        return answer.await;
+    }
+    tokio::select! {
+        result = answer => result,
+        never = shared.channel.show_presence(home, turn.conversation, turn.id, so_far.subscribe()) => match never {},
+    }
+}
+
+async fn converse(
+    shared: &Shared,
+    turn: &Turn,
+    works: &[Work],
+    mut prepared: Prepared,
+    so_far: &watch::Sender<String>,
+) -> Result<()> {
+    let (home, id) = (&shared.services.home, turn.id);
+    let meter = Meter::new(home, home.setup().chat_model()?, Purpose::Chat, turn.user);
+    let messages: Vec<&Said> =
+        works.iter().filter_map(|work| if let Work::Message(said) = work { Some(said) } else { None }).collect();
+
+    if let ([Said { after_offer: Some(offer), message, .. }], Some("[]")) = (messages.as_slice(), turn.steps.as_deref())
+    {
+        let row = *message;
+        let taken = move |desk: &Desk| {
+            desk.db.end_turn(id, TurnState::Withdrawn, None).and_then(|_| desk.db.mark_as_command(row))
+        };
+        if Box::pin(interpret(&meter, *offer, &turn.said, taken)).await? {
+            return Ok(());
+        }
+    }
+    let mut images = Vec::new();
+    if messages.iter().any(|said| said.attachment.is_some()) {
+        let media = Box::pin(media::read(shared, turn, &messages)).await?;
+        if media.nothing_to_answer {
+            return home.store.write(move |db| db.end_turn(id, TurnState::Failed, None).map(drop)).await;
+        }
+        (prepared, images) = (home.read(move |desk| prepare(desk, desk.db.turn(id)?)).await?, media.images);
+    }
+    let streams = home.setup().settings.streaming && !turn.conversation.chat.is_group();
+    let finished = shared.services.agent.run(prepared, images, &meter, streams.then_some(so_far)).await?;
+    let (turn, works) = (turn.clone(), works.to_vec());
+    home.write(move |desk| finish(desk, &turn, &works, &finished)).await
+}
+
+fn finish(desk: &Desk, turn: &Turn, works: &[Work], finished: &Finished) -> Result<()> {
+    let Some(mut reply) = finished.store(desk, turn)? else { return Ok(()) };
+    if finished.cut_off {
+        reply = format!("{reply}\n\n{}", say!(desk, "turn.cut_off"));
+    }
+    // The turn's own row knows of a migration that happened while it ran.
+    let here = desk.db.turn(turn.id)?.conversation;
+    let post = match works.first() {
+        Some(Work::Reminder { text, late }) => reminder(desk, turn, text, *late, Some(&reply)),
+        Some(Work::Message(said)) if here.chat.is_group() => {
+            let reply_to = desk.db.message(said.message)?.map(|message| message.number).filter(|number| number.0 > 0);
+            Post { reply_to, ..Post::speech(here, &reply, turn.id) }
+        }
+        _ => Post::speech(here, &reply, turn.id),
+    };
+    desk.db.post(&Post { to: here, ..post })?;
+    match &finished.fallback_cause {
+        Some(why) => tell_owner_once(desk, why, say!(desk, "turn.fallback", why = why))?,
+        None => desk.db.clear_state(Key::ModelTrouble)?,
+    }
+    after_reply(desk, turn)
+}
+
+/// Shows the cards that the turn asked for, and sets the heartbeat after a correction.
+fn after_reply(desk: &Desk, turn: &Turn) -> Result<()> {
+    let noted = desk.db.turn_lessons(turn.id)?;
+    for card in noted.iter().filter(|it| it.card) {
+        offer_card(desk, turn.conversation, &desk.db.lesson(card.lesson)?)?;
+    }
+    if turn.origin != TurnOrigin::Message || turn.private {
+        return Ok(());
+    }
+    let corrected = noted.iter().any(|it| !it.card)
+        || (noted.is_empty() && desk.is_owner(turn.user)? && sounds_like_correction(&turn.said));
+    let quiet_at = desk.now + Duration::minutes(desk.settings.learning.heartbeat_minutes.into());
+    desk.db.update_conversation(turn.conversation, |state| {
+        if corrected || state.quiet_at.is_some() {
+            state.quiet_at = Some(quiet_at);
+        }
+    })
+}
+
+/// A reminder's own words always arrive, whatever the model made of them.
+fn reminder(desk: &Desk, turn: &Turn, text: &str, late: bool, reply: Option<&str>) -> Post {
+    let own_words = (!reply.is_some_and(|reply| contains_quote(reply, text))).then(|| escape_markdown(text));
+    let mark = if late { say!(desk, "reminders.late") } else { "⏰".into() };
+    let markdown = match (own_words, reply) {
+        (Some(words), Some(reply)) => format!("{mark} {words}\n\n{reply}"),
+        (words, reply) => format!("{mark} {}", words.as_deref().or(reply).unwrap_or_default()),
+    };
+    Post { origin: MessageOrigin::Reminder, ..Post::speech(turn.conversation, &markdown, turn.id) }
+}
+
+fn tell_owner_once(desk: &Desk, why: &str, markdown: String) -> Result<()> {
+    if desk.db.state::<String>(Key::ModelTrouble)?.is_none() {
+        desk.tell(desk.owner_conversation()?, markdown)?;
+    }
+    desk.db.set_state(Key::ModelTrouble, why)
+}
+
+fn fail(desk: &Desk, turn: &Turn, works: &[Work], error: &anyhow::Error) -> Result<()> {
+    let why = desk.redactor.redact(&format!("{error:#}")).into_owned();
+    tracing::warn!("a turn failed: {why}");
+    if !desk.db.end_turn(turn.id, TurnState::Failed, None)? {
+        return Ok(());
+    }
+    let (here, model_error) = (turn.conversation, error.downcast_ref::<ModelError>());
+    let to_owner = desk.scope(here.chat)? == Scope::Owner;
+    let text = match works.first() {
+        Some(Work::Reminder { text, late }) => return desk.db.post(&reminder(desk, turn, text, *late, None)).map(drop),
+        Some(Work::WrapUp { asked: false }) => return Ok(()),
+        _ if error.is::<Stuck>() => say!(desk, "turn.stuck"),
+        _ if matches!(model_error, Some(ModelError::NoImages(_))) => say!(desk, "turn.no_images"),
+        _ if error.is::<OverBudget>() && !to_owner => say!(desk, "turn.over_budget"),
+        _ if to_owner => {
+            model_error.map_or(Ok(()), |_| desk.db.set_state(Key::ModelTrouble, &why))?;
+            say!(desk, "turn.failed", why = why)
+        }
+        _ => {
+            tell_owner_once(desk, &why, say!(desk, "turn.failed_elsewhere", why = why))?;
+            say!(desk, "turn.failed_quietly")
+        }
+    };
+    desk.tell(here, text)?;
+    after_reply(desk, turn)
+}

@@ -1,0 +1,177 @@
+//! Takes one lesson through the screen, the stress test and the replay, and keeps each result as it comes.
+
+use anyhow::Result;
+
+use super::{
+    Reflector, audit, draft, replay,
+    screen::{self, Screened},
+    stress,
+};
+use crate::{
+    agent::{Meter, OverBudget},
+    approval::offer_card,
+    domain::{
+        assessment::{Assessment, Doubt, Mark, Thresholds},
+        conversation::Conversation,
+        ids::LessonId,
+        lesson::{Kind, Lesson, Plan, Source, Verdict},
+        text::fingerprint,
+    },
+    home::{Desk, Home},
+    lessons::journal,
+};
+
+const MOST_CALLS_A_LESSON: u64 = 30;
+
+pub(super) fn needs_testing(lesson: &Lesson) -> bool {
+    lesson.awaits_owner() && lesson.tested().is_none_or(|tested| tested.replay_due)
+}
+
+/// Changes a lesson unless the owner has decided or reworded it meanwhile. Returns it as saved.
+pub(super) async fn amend(
+    home: &Home,
+    seen: &Lesson,
+    change: impl FnOnce(&mut Lesson) + Send + 'static,
+) -> Result<Option<Lesson>> {
+    let (id, seal) = (seen.id, seen.seal());
+    home.write(move |desk| {
+        let mut lesson = desk.db.lesson(id)?;
+        if !lesson.awaits_owner() || lesson.seal() != seal {
+            return Ok(None);
+        }
+        change(&mut lesson);
+        desk.db.save_lesson(&lesson)?;
+        journal::sync(desk, &lesson);
+        Ok(Some(lesson))
+    })
+    .await
+}
+
+impl Reflector {
+    /// Tests these lessons now and shows their cards, without waiting for the night.
+    pub async fn propose(&self, to: Conversation, lessons: &[LessonId]) -> Result<()> {
+        let (_testing, meter, home) = (self.testing.lock().await, self.meter()?, &self.agent.home);
+        for &id in lessons.iter().take(home.setup().settings.learning.digest_items) {
+            let tested = match self.assess(&meter, id).await {
+                Err(error) if error.is::<OverBudget>() => break,
+                result => result?,
+            };
+            let show = move |desk: &Desk| match desk.db.lesson(id)? {
+                lesson if tested && lesson.awaits_owner() && lesson.verdict() != Some(Verdict::Discard) => {
+                    offer_card(desk, to, &lesson)
+                }
+                _ => Ok(()),
+            };
+            home.write(show).await?;
+        }
+        Ok(())
+    }
+
+    /// False if there was nothing to do.
+    pub(super) async fn assess(&self, meter: &Meter, id: LessonId) -> Result<bool> {
+        let (home, meter) = (&self.agent.home, meter.limited_to(MOST_CALLS_A_LESSON));
+        let mut lesson = home.store.read(move |db| db.lesson(id)).await?;
+        if !needs_testing(&lesson) {
+            return Ok(false);
+        }
+        if lesson.tested().is_none() {
+            let Some((examined, marks)) = examine(&meter, lesson).await? else { return Ok(true) };
+            lesson = examined;
+            audit::write(home, audit::test_of(&lesson, &marks)).await?;
+        }
+        if lesson.tested().is_some_and(|tested| tested.replay_due) {
+            let replay = replay::replay(&self.agent, &meter, &lesson).await?;
+            let add = |lesson: &mut Lesson| {
+                lesson.assessment.iter_mut().zip([replay]).for_each(|(it, replay)| it.add_replay(replay))
+            };
+            if let Some(lesson) = amend(home, &lesson, add).await? {
+                audit::write(home, audit::replay_of(&lesson)).await?;
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// Everything before the replay. None if the lesson is gone, as a duplicate or by the owner's hand.
+async fn examine(meter: &Meter, mut lesson: Lesson) -> Result<Option<(Lesson, Vec<Mark>)>> {
+    let home = meter.home();
+    let mut conflict = None;
+    if lesson.source != Source::Upkeep
+        && matches!(lesson.plan, Plan::Add | Plan::Replace { .. })
+        && !lesson.text.is_empty()
+    {
+        match screen::screen(meter, &lesson).await? {
+            Screened::Passed { conflict: found } => conflict = found,
+            Screened::Failed(assessment) => {
+                return Ok(amend(home, &lesson, |it| it.assessment = Some(assessment))
+                    .await?
+                    .map(|it| (it, Vec::new())));
+            }
+            Screened::Duplicate(original) => {
+                let id = lesson.id;
+                let merge =
+                    move |desk: &Desk| match desk.db.lesson(id)?.awaits_owner() && screen::merge(desk, id, original)? {
+                        true => desk.db.lesson(id).map(Some),
+                        false => Ok(None),
+                    };
+                let Some(regression) = home.write(merge).await? else { return Ok(None) };
+                lesson = regression;
+            }
+        }
+    }
+    let mut next = lesson.clone();
+    if let Some(wording) = firmer_wording(meter, &lesson).await? {
+        (next.text, next.trigger) = (wording, None);
+    }
+    if next.kind == Kind::Procedure && next.plan == Plan::Add {
+        next.plan = draft::skill_plan(meter, &next, None).await?;
+    }
+    let (mut assessment, marks) = stress_test(meter, &mut next).await?;
+    assessment.replay_due = next.shapes_replies() && assessment.verdict != Verdict::Discard;
+    if conflict.is_some() && assessment.verdict != Verdict::Discard {
+        assessment.verdict = Verdict::Conflict;
+    }
+    assessment.conflict = conflict;
+    let keep = move |it: &mut Lesson| {
+        (it.text, it.trigger, it.plan, it.assessment) = (next.standing.text, next.trigger, next.plan, Some(assessment));
+    };
+    Ok(amend(home, &lesson, keep).await?.map(|it| (it, marks)))
+}
+
+/// Proposing the very words that just failed would change nothing.
+async fn firmer_wording(meter: &Meter, lesson: &Lesson) -> Result<Option<String>> {
+    let (Plan::Replace { old, .. }, Some(_)) = (&lesson.plan, lesson.regression_of) else { return Ok(None) };
+    if fingerprint(old) != fingerprint(&lesson.line()) {
+        return Ok(None);
+    }
+    let id = lesson.id;
+    let complaint = meter.home().store.read(move |db| Ok(db.sightings(id)?.pop())).await?.map(|seen| seen.quote);
+    stress::sharpen(meter, old, &complaint.unwrap_or_default()).await
+}
+
+/// Narrows the lesson's wording if the test calls for that.
+async fn stress_test(meter: &Meter, lesson: &mut Lesson) -> Result<(Assessment, Vec<Mark>)> {
+    if !(lesson.shapes_replies() && matches!(lesson.kind, Kind::Rule | Kind::Advice)) {
+        let verdict = if matches!(lesson.plan, Plan::Relocate { .. }) { Verdict::Relocate } else { Verdict::Promote };
+        return Ok((Assessment::new(&lesson.text, verdict), Vec::new()));
+    }
+    let setup = meter.home().setup();
+    let limits = &setup.settings.learning;
+    let thresholds = Thresholds {
+        discard_below: limits.discard_below,
+        ambiguous_below: limits.ambiguous_below,
+        refine_from: limits.refine_from,
+    };
+    let marks = stress::marks(meter, &lesson.line()).await?;
+    let mut assessment = Assessment::from_marks(&lesson.text, &marks, thresholds);
+    if assessment.verdict == Verdict::Refine {
+        match stress::narrow(meter, &lesson.line(), &marks).await? {
+            Some(narrower) => {
+                (assessment.broader, assessment.wording) = (Some(lesson.line()), narrower.clone());
+                (lesson.text, lesson.trigger) = (narrower, None);
+            }
+            None => assessment = Assessment { verdict: Verdict::Ambiguous, doubt: Some(Doubt::PoorFit), ..assessment },
+        }
+    }
+    Ok((assessment, marks))
+}

@@ -1,0 +1,130 @@
+//! Drafts that the owner sees before anything lands: a skill's steps, and a change that no longer fits.
+
+use anyhow::{Result, bail};
+
+use super::{Reflector, stress::Text};
+use crate::{
+    agent::Meter,
+    approval::offer_card,
+    domain::{
+        change::{Change, Edit, hash},
+        conversation::Conversation,
+        frontmatter,
+        ids::LessonId,
+        lesson::{Kind, Lesson, Plan, Status},
+        lines,
+        path::{HomePath, slug},
+        text::{clip, one_line, similarity},
+    },
+    home::Desk,
+    lessons::{check_wording, journal},
+    prompts::{self, tagged},
+};
+
+/// Below this, no line of the file is taken for what the old text became.
+const SAME_LINE: f64 = 0.4;
+
+async fn draft(meter: &Meter, prompt: &str) -> Result<Option<String>> {
+    let text = meter.ask::<Text>("draft", prompt).await?.map(|it| it.text.trim().to_owned());
+    let Some(text) = text.filter(|text| text.split_whitespace().nth(1).is_some()) else { return Ok(None) };
+    meter.home().read(move |desk| Ok(check_wording(desk, &text).ok().map(|()| text))).await
+}
+
+/// A new skill, or a tip for the skill of that name. If the model drafts nothing, the lesson's own words are the steps.
+pub(super) async fn skill_plan(meter: &Meter, lesson: &Lesson, name: Option<&str>) -> Result<Plan> {
+    let name = name.and_then(slug).or_else(|| slug(&lesson.topic)).unwrap_or_else(|| format!("lesson-{}", lesson.id));
+    let path = HomePath::skill_file(&name, "SKILL.md")?;
+    if let Plan::Relocate { old, left, .. } = lesson.plan.clone() {
+        return Ok(Plan::Relocate { to: path, old, left });
+    }
+    let main_file = path.clone();
+    if meter.home().read(move |desk| desk.files.read(&main_file)).await?.is_some() {
+        let edit = Edit::Append { text: format!("- {}", one_line(&lesson.line())), section: None, description: None };
+        return Ok(Plan::Attached(Change { path: HomePath::skill_file(&name, "reference.md")?, edit }));
+    }
+    let prompt =
+        prompts::task("draft-skill", &[("lesson", &tagged("rule", &[], &lesson.line())), ("miss", &lesson.miss)]);
+    let steps = draft(meter, &prompt).await?.unwrap_or_else(|| lesson.line());
+    let description = clip(&one_line(lesson.trigger.as_deref().unwrap_or(&lesson.text)), 200);
+    let content = format!("{}{}\n", frontmatter::header(&name, &description), frontmatter::parse(&steps).body.trim());
+    Ok(Plan::Attached(Change { path, edit: Edit::Replace { content, base: None } }))
+}
+
+fn nearest_line(file: &str, old: &str) -> Option<String> {
+    let scored = lines::entries(file).into_iter().map(|entry| (similarity(entry.text, old), entry.text));
+    scored.filter(|(score, _)| *score >= SAME_LINE).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, line)| line.to_owned())
+}
+
+/// The same intent, fitted to the file as it is now.
+async fn refit(meter: &Meter, lesson: &mut Lesson) -> Result<()> {
+    let path = match &lesson.plan {
+        Plan::Replace { path, .. } | Plan::Attached(Change { path, .. }) => path.clone(),
+        Plan::Relocate { .. } => HomePath::project(),
+        _ => bail!("this lesson has no patch to redraft; skip or reject it"),
+    };
+    let current = meter.home().read(move |desk| desk.files.read(&path)).await?;
+    let file = current.clone().unwrap_or_default();
+    let merge = |wanted: &str, now: &str| {
+        prompts::task("redraft", &[("wanted", &tagged("rule", &[], wanted)), ("now", &tagged("rule", &[], now))])
+    };
+    lesson.plan = match lesson.plan.clone() {
+        Plan::Replace { path, old } => match nearest_line(&file, &old) {
+            Some(old) if lesson.text.is_empty() => Plan::Replace { path, old },
+            Some(old) => {
+                lesson.text =
+                    draft(meter, &merge(&lesson.text, &old)).await?.map_or(lesson.text.clone(), |text| one_line(&text));
+                Plan::Replace { path, old }
+            }
+            None if lesson.text.is_empty() => bail!("that text is gone from the file already; reject the lesson"),
+            None => Plan::Add,
+        },
+        Plan::Relocate { to, old, left } => match nearest_line(&file, &old) {
+            Some(old) => {
+                lesson.text = old.clone();
+                Plan::Relocate { to, old, left }
+            }
+            None => Plan::Attached(Change {
+                path: to,
+                edit: Edit::Append { text: lesson.text.clone(), section: None, description: None },
+            }),
+        },
+        Plan::Attached(Change { path, edit: Edit::Replace { content, .. } }) => {
+            let content = draft(meter, &merge(&content, &file)).await?.map_or(content, |text| text + "\n");
+            Plan::Attached(Change { path, edit: Edit::Replace { content, base: current.as_deref().map(hash) } })
+        }
+        _ => bail!("this lesson has no patch to redraft; skip or reject it"),
+    };
+    Ok(())
+}
+
+impl Reflector {
+    pub async fn draft_skill(&self, to: Conversation, id: LessonId, name: Option<&str>) -> Result<()> {
+        let mut lesson = self.agent.home.store.read(move |db| db.lesson(id)).await?;
+        lesson.plan = skill_plan(&self.meter()?, &lesson, name).await?;
+        lesson.kind = Kind::Procedure;
+        lesson.assessment.iter_mut().for_each(|it| it.conflict = None);
+        self.show(to, lesson).await
+    }
+
+    pub async fn redraft(&self, to: Conversation, id: LessonId) -> Result<()> {
+        let mut lesson = self.agent.home.store.read(move |db| db.lesson(id)).await?;
+        refit(&self.meter()?, &mut lesson).await?;
+        self.show(to, lesson).await
+    }
+
+    async fn show(&self, to: Conversation, drafted: Lesson) -> Result<()> {
+        let save = move |desk: &Desk| {
+            let mut lesson = desk.db.lesson(drafted.id)?;
+            if !(lesson.awaits_owner() || lesson.status == Status::Watch) {
+                return Ok(());
+            }
+            (lesson.kind, lesson.text) = (drafted.kind, drafted.standing.text);
+            (lesson.plan, lesson.assessment) = (drafted.plan, drafted.assessment);
+            lesson.set_status(Status::Open, desk.now);
+            desk.db.save_lesson(&lesson)?;
+            journal::sync(desk, &lesson);
+            offer_card(desk, to, &lesson)
+        };
+        self.agent.home.write(save).await
+    }
+}

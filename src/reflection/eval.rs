@@ -1,0 +1,110 @@
+//! The owner's own regression suite: every applied lesson's cases, with and without it.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{
+    judge::{Judge, Winner},
+    replay::{cases_of, rerun},
+};
+use crate::{
+    agent::{Agent, Meter},
+    domain::{
+        ids::{LessonId, UserId},
+        lesson::{Lesson, Status},
+    },
+    home::Desk,
+    lessons::{self, Landing},
+    llm::Model,
+    store::Purpose,
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
+pub enum Standing {
+    #[serde(rename = "held")]
+    #[strum(serialize = "held")]
+    Held,
+    #[serde(rename = "broken")]
+    #[strum(serialize = "broken")]
+    Broken,
+    #[serde(rename = "no longer needed")]
+    #[strum(serialize = "no longer needed")]
+    NoLongerNeeded,
+    #[serde(rename = "no cases")]
+    #[strum(serialize = "no cases")]
+    NoCases,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Evaluation {
+    pub id: LessonId,
+    pub text: String,
+    pub result: Standing,
+    pub cases: u32,
+    /// The cases in which the reply beat the original bad one, with the lesson and without it.
+    pub with: u32,
+    pub without: u32,
+    pub skipped: u32,
+    pub unjudged: u32,
+}
+
+/// `model` gives the replies; the judge stays the reflection model. `progress` gets the count done and the total.
+pub async fn evaluate(agent: &Agent, model: Model, progress: impl Fn(usize, usize)) -> Result<Vec<Evaluation>> {
+    let judge = Meter::new(&agent.home, agent.home.setup().reflection_model()?, Purpose::Eval, UserId::TERMINAL);
+    let standing = agent.home.read(lessons::in_force).await?;
+    let mut results = Vec::new();
+    for lesson in &standing {
+        progress(results.len(), standing.len());
+        results.push(evaluate_one(agent, &judge.on(model.clone()), &judge, lesson).await?);
+    }
+    Ok(results)
+}
+
+async fn evaluate_one(agent: &Agent, chat: &Meter, judge: &Meter, lesson: &Lesson) -> Result<Evaluation> {
+    let subject = lesson.clone();
+    let gather = move |desk: &Desk| {
+        let mut landing = Landing::new(desk);
+        landing.lift(subject.clone(), Status::Retired)?;
+        Ok((cases_of(desk, &subject)?, landing.files))
+    };
+    let ((cases, mut skipped), removal) = agent.home.read(gather).await?;
+    let (mut judge, mut tried, mut with, mut without) = (Judge::new(judge), 0, 0, 0);
+    for case in &cases {
+        let (Some(kept), Some(dropped)) =
+            (rerun(agent, chat, &case.turn, &[]).await?, rerun(agent, chat, &case.turn, &removal).await?)
+        else {
+            skipped += 1;
+            continue;
+        };
+        tried += 1;
+        for (reply, wins) in [(kept, &mut with), (dropped, &mut without)] {
+            *wins += u32::from(
+                judge.compare(&case.turn.said, case.complaint.as_deref(), &case.reply, &reply).await? == Winner::New,
+            );
+        }
+    }
+    anyhow::ensure!(
+        tried > 0 || cases.is_empty(),
+        "the model answered no case of lesson {}; see `examen doctor`",
+        lesson.id
+    );
+    // A lesson that was approved with one of two cases fixed is held to that, not to two.
+    let proven = lesson.assessment.as_ref().and_then(|it| it.replay.as_ref()).map_or(tried, |replay| replay.fixed);
+    let needed = proven.min(tried).max(1);
+    let result = match (tried, with >= needed, without >= needed) {
+        (0, ..) => Standing::NoCases,
+        (_, false, _) => Standing::Broken,
+        (_, true, true) => Standing::NoLongerNeeded,
+        (_, true, false) => Standing::Held,
+    };
+    Ok(Evaluation {
+        id: lesson.id,
+        text: lesson.line(),
+        result,
+        cases: tried,
+        with,
+        without,
+        skipped,
+        unjudged: judge.unjudged,
+    })
+}

@@ -1,0 +1,245 @@
+//! Sorts the entries that no run has looked at yet. Tips and removals are only proposed.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use chrono::Duration;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{
+    agent::{Meter, OverBudget},
+    config::Chore,
+    domain::{
+        assessment::Assessment,
+        change::{Change, Edit},
+        chores::{self, Hint},
+        ids::LessonId,
+        lesson::{Kind, Lesson, Plan, Severity, Source, Status, Verdict},
+        path::HomePath,
+        text::{clip, fingerprint, one_line},
+    },
+    home::Desk,
+    lessons, prompts,
+    telegram::plain_text,
+    wording::say,
+};
+
+/// What speaks of "today" or "this week" has passed after this long.
+const SHELF_LIFE: Duration = Duration::days(7);
+
+#[derive(Deserialize, JsonSchema)]
+struct Sorting {
+    entries: Vec<Sorted>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+struct Sorted {
+    lesson: i64,
+    action: Chore,
+    /// For a consolidation, the entry that says the same.
+    same_as: Option<i64>,
+}
+
+/// Settled entries. An open one is sorted once it is decided, and a run's own output never is.
+fn entries(desk: &Desk) -> Result<Vec<Lesson>> {
+    let mut entries = desk.db.lessons(&[Status::Watch, Status::Applied])?;
+    entries.retain(|it| it.source != Source::Upkeep && !matches!(it.plan, Plan::Attached(_)) && !it.text.is_empty());
+    Ok(entries)
+}
+
+/// Returns how many entries it sorted, and a line for each thing that it did.
+pub(super) async fn keep_house(meter: &Meter) -> Result<(usize, Vec<String>)> {
+    let (home, setup) = (meter.home(), meter.home().setup());
+    let all = home.read(entries).await?;
+    let new: Vec<Lesson> =
+        all.iter().filter(|it| !it.sorted).take(setup.settings.housekeeping.max_entries).cloned().collect();
+    let mut by_model = Vec::new();
+    if setup.settings.housekeeping.use_model && !new.is_empty() {
+        let list = |lessons: &mut dyn Iterator<Item = &Lesson>| {
+            lessons
+                .map(|it| format!("{}. [{}, {}] {}", it.id, it.tag, it.last_seen.date_naive(), clip(&it.line(), 200)))
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
+        let (fresh, older) =
+            (list(&mut new.iter()), list(&mut all.iter().rev().filter(|it| it.sorted).take(new.len().max(30))));
+        let prompt = prompts::task(
+            "housekeeping",
+            &[("today", &home.clock.now().date_naive().to_string()), ("new", &fresh), ("older", &older)],
+        );
+        by_model = match meter.ask::<Sorting>("housekeeping", &prompt).await {
+            Err(error) if error.is::<OverBudget>() => return Ok((0, Vec::new())),
+            answer => answer?.map(|it| it.entries).unwrap_or_default(),
+        };
+    }
+    home.write(move |desk| {
+        let mut house = House { desk, all: entries(desk)?, removals: Vec::new(), done: Vec::new() };
+        let mut sorted = 0;
+        for id in new.iter().map(|lesson| lesson.id) {
+            sorted += usize::from(house.sort(id, by_model.iter().find(|it| it.lesson == id.0).copied())?);
+        }
+        house.propose_removals()?;
+        house.note_recurring()?;
+        Ok((sorted, house.done))
+    })
+    .await
+}
+
+struct House<'a> {
+    desk: &'a Desk<'a>,
+    all: Vec<Lesson>,
+    removals: Vec<Lesson>,
+    done: Vec<String>,
+}
+
+impl House<'_> {
+    fn enabled(&self, chore: Chore) -> bool {
+        !self.desk.settings.housekeeping.disabled.contains(&chore)
+    }
+
+    fn by_heuristics(&self, lesson: &Lesson) -> Sorted {
+        let twin = self
+            .all
+            .iter()
+            .find(|it| it.id != lesson.id && it.scope == lesson.scope && chores::overlap(&it.text, &lesson.text));
+        let has_skill = self.desk.settings.housekeeping.skills.contains_key(&lesson.tag);
+        let hints = chores::hints(&lesson.text);
+        let candidates = [
+            (Chore::MemoryConsolidate, twin.is_some()),
+            (Chore::MemoryExpire, hints.contains(&Hint::Passing) && matches!(lesson.kind, Kind::Fact | Kind::Advice)),
+            (Chore::TodoCreate, hints.contains(&Hint::Task)),
+            (Chore::SkillUpdate, hints.contains(&Hint::Advice) && has_skill),
+            (Chore::MemoryKeep, lesson.status == Status::Applied),
+        ];
+        let action = candidates
+            .into_iter()
+            .find(|(chore, fits)| *fits && self.enabled(*chore))
+            .map_or(Chore::NoAction, |(chore, _)| chore);
+        Sorted { lesson: lesson.id.0, action, same_as: twin.map(|it| it.id.0) }
+    }
+
+    /// False if the entry has to wait for a later run.
+    fn sort(&mut self, id: LessonId, by_model: Option<Sorted>) -> Result<bool> {
+        let Some(mut lesson) = self.all.iter().find(|it| it.id == id).cloned() else { return Ok(false) };
+        let Sorted { action, same_as, .. } =
+            by_model.filter(|it| self.enabled(it.action)).unwrap_or_else(|| self.by_heuristics(&lesson));
+        let settled = match action {
+            Chore::MemoryConsolidate => {
+                match self.all.iter().find(|it| Some(it.id.0) == same_as && it.id != id && it.scope == lesson.scope) {
+                    Some(twin) => {
+                        let (lesser, fuller) =
+                            if twin.text.len() < lesson.text.len() { (twin, &lesson) } else { (&lesson, twin) };
+                        // What is in force doesn't give way to what is only watched, or to what reaches fewer chats.
+                        let covered = lesser.status == Status::Watch
+                            || (fuller.status == Status::Applied
+                                && (fuller.kind == lesser.kind || fuller.kind == Kind::Rule));
+                        let (lesser, fuller_goes) = (lesser.clone(), self.removals.iter().any(|it| it.id == fuller.id));
+                        !covered || fuller_goes || self.remove(lesser)?
+                    }
+                    None => true,
+                }
+            }
+            Chore::MemoryExpire => self.desk.now - lesson.last_seen >= SHELF_LIFE && self.remove(lesson.clone())?,
+            Chore::TodoCreate => {
+                self.desk.db.add_todo(&clip(&lesson.text, 300), lesson.severity, None, &[id]).map(|_| true)?
+            }
+            Chore::SkillUpdate => self.propose_tip(&lesson).map(|()| true)?,
+            Chore::MemoryKeep | Chore::NoAction => true,
+        };
+        if settled {
+            lesson.sorted = true;
+            self.desk.db.save_lesson(&lesson)?;
+            if !matches!(action, Chore::MemoryKeep | Chore::NoAction) {
+                self.done.push(format!("{action}: lesson {id}"));
+            }
+        }
+        Ok(settled)
+    }
+
+    /// False if there is no room in this run's removals. The owner's own lines and pinned lessons stay.
+    fn remove(&mut self, lesson: Lesson) -> Result<bool> {
+        let owners_line = lesson.source == Source::Owner && lesson.status == Status::Applied;
+        if lesson.pinned || owners_line || self.removals.iter().any(|it| it.id == lesson.id) {
+            return Ok(true);
+        }
+        let one_waits = lessons::awaiting(self.desk)?.iter().any(|it| matches!(it.plan, Plan::Remove(_)));
+        let has_room = !one_waits && self.removals.len() < self.desk.settings.housekeeping.max_removals;
+        self.removals.extend(has_room.then_some(lesson));
+        Ok(has_room)
+    }
+
+    fn propose(&self, kind: Kind, topic: &str, text: &str, miss: String, plan: Plan) -> Result<()> {
+        let assessment = Some(Assessment::new(text, Verdict::Promote));
+        let draft = Lesson::new(kind, topic, text, Source::Upkeep, self.desk.now);
+        lessons::open(self.desk, Lesson { plan, miss, assessment, severity: Severity::Low, ..draft }).map(drop)
+    }
+
+    fn propose_tip(&self, lesson: &Lesson) -> Result<()> {
+        let Some(skill) = self.desk.settings.housekeeping.skills.get(&lesson.tag) else { return Ok(()) };
+        let (path, tip) = (HomePath::skill_file(skill, "reference.md")?, one_line(&lesson.line()));
+        if self.desk.files.read(&HomePath::skill_file(skill, "SKILL.md")?)?.is_none() {
+            tracing::warn!(
+                "housekeeping.skills names the skill {skill}, which doesn't exist; create it or correct the name"
+            );
+            return Ok(());
+        }
+        if self.desk.text(&path)?.contains(&tip) {
+            return Ok(());
+        }
+        let edit = Edit::Append { text: format!("- {tip}"), section: None, description: None };
+        self.propose(Kind::Procedure, &lesson.topic, &tip, lesson.miss.clone(), Plan::Attached(Change { path, edit }))
+    }
+
+    fn propose_removals(&mut self) -> Result<()> {
+        if self.removals.is_empty() {
+            return Ok(());
+        }
+        self.done.extend(
+            self.removals.iter().map(|it| format!("removal proposed, lesson {}: {}", it.id, one_line(&it.line()))),
+        );
+        let share = 500 / self.removals.len();
+        let listed: Vec<_> =
+            self.removals.iter().map(|it| format!("#{} {}", it.id, clip(&one_line(&it.line()), share))).collect();
+        let why = plain_text(&say!(self.desk, "move.removals", count = listed.len()));
+        self.propose(
+            Kind::Advice,
+            "housekeeping",
+            &listed.join("; "),
+            why,
+            Plan::Remove(self.removals.iter().map(|it| it.id).collect()),
+        )
+    }
+
+    /// A topic that keeps coming up makes one todo.
+    fn note_recurring(&mut self) -> Result<()> {
+        let (desk, limits) = (self.desk, &self.desk.settings.housekeeping);
+        let mut topics = BTreeMap::<String, Vec<Lesson>>::new();
+        for (id, sighting) in desk.db.sightings_since(desk.now - Duration::days(limits.recurring_days.into()))? {
+            let lesson = desk.db.lesson(id)?;
+            let topic = fingerprint(&lesson.topic);
+            if lesson.status != Status::Rejected
+                && desk.db.topic_covered_until(&topic)?.is_none_or(|until| sighting.at > until)
+            {
+                topics.entry(topic).or_default().push(lesson);
+            }
+        }
+        for (topic, seen) in topics.into_iter().filter(|(_, seen)| seen.len() >= limits.recurring_count.max(1)) {
+            let mut sources: Vec<LessonId> = seen.iter().map(|lesson| lesson.id).collect();
+            sources.sort();
+            sources.dedup();
+            if self.enabled(Chore::TodoCreate) {
+                let title = say!(
+                    desk,
+                    "todos.recurring",
+                    topic = seen[0].topic,
+                    count = seen.len(),
+                    days = limits.recurring_days
+                );
+                desk.db.add_todo(&plain_text(&title), Severity::High, Some(&topic), &sources)?;
+                self.done.push(format!("{}: the topic {} recurs", Chore::TodoCreate, seen[0].topic));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! Keeps the three layers honest: what was ignored, removed by hand, well used or long unused. It only proposes moves.
+
+use anyhow::Result;
+use chrono::Duration;
+
+use crate::{
+    domain::{
+        assessment::Assessment,
+        lesson::{Layer, Lesson, Plan, Severity, Source, Status, Verdict},
+        lines,
+        path::HomePath,
+    },
+    home::Desk,
+    lessons::{self, journal},
+    telegram::plain_text,
+    wording::say,
+};
+
+const BY_HAND: &str = "its line was changed or removed by hand";
+
+/// Brings the record in line with the files and the calendar.
+pub(super) fn reconcile(desk: &Desk) -> Result<()> {
+    let patience = Duration::days(desk.settings.learning.expire_days.into());
+    let mut changed = Vec::new();
+    for mut lesson in desk.db.lessons(&[Status::Open, Status::Error, Status::Applied, Status::Retired])? {
+        let stands = || {
+            lesson
+                .place
+                .as_ref()
+                .map(|place| desk.text(&place.path).map(|file| lines::has(&file, &place.line)))
+                .transpose()
+        };
+        let (status, reason) = match lesson.status {
+            Status::Applied if stands()? == Some(false) => (Status::Retired, Some(BY_HAND.into())),
+            Status::Retired if lesson.reason.as_deref() == Some(BY_HAND) && stands()? == Some(true) => {
+                (Status::Applied, None)
+            }
+            Status::Open | Status::Error if is_moot(desk, &lesson)? => (Status::Retired, None),
+            Status::Open | Status::Error if desk.now - lesson.since.max(lesson.last_seen) >= patience => {
+                (Status::Watch, None)
+            }
+            _ => continue,
+        };
+        lesson.set_status(status, desk.now);
+        lesson.reason = reason;
+        desk.db.save_lesson(&lesson)?;
+        changed.push(lesson);
+    }
+    journal::sync_all(desk, &changed)
+}
+
+/// A proposed move whose lesson has moved or been pinned since.
+fn is_moot(desk: &Desk, proposal: &Lesson) -> Result<bool> {
+    let Plan::Move { lesson, to } = proposal.plan else { return Ok(false) };
+    let lesson = desk.db.lesson(lesson)?;
+    Ok(lesson.status != Status::Applied || lesson.layer() == Some(to) || (lesson.pinned && to != Layer::Rules))
+}
+
+pub(super) fn propose_moves(desk: &Desk) -> Result<()> {
+    let limits = &desk.settings.learning;
+    let standing = lessons::in_force(desk)?;
+    let rules_full = lines::learned_rules(&desk.text(&HomePath::project())?) >= limits.max_rules;
+    let advice_full = lines::entries(&desk.text(&HomePath::advice())?).len() >= limits.max_advice;
+    for (layer, below, full) in [(Layer::Rules, Layer::Advice, rules_full), (Layer::Advice, Layer::Log, advice_full)] {
+        let mut movable = Vec::new();
+        for lesson in standing.iter().filter(|lesson| lesson.layer() == Some(layer)) {
+            let record = desk.db.record_since(lesson.id, lesson.since)?;
+            if layer == Layer::Advice && record.kept >= limits.promote_after {
+                propose(desk, lesson, Layer::Rules, say!(desk, "move.kept", count = record.kept))?;
+            }
+            if lesson.pinned || lesson.source == Source::Owner {
+                continue;
+            }
+            let last_use = record.last.unwrap_or(lesson.since);
+            let idle_days = desk.db.active_days_after(desk.day(last_use))?;
+            if idle_days >= limits.demote_after_days {
+                propose(desk, lesson, below, say!(desk, "move.unused", count = idle_days))?;
+            }
+            movable.push((record.kept + record.broken, last_use, lesson));
+        }
+        if let Some((.., least_used)) =
+            movable.into_iter().min_by_key(|(uses, last, _)| (*uses, *last)).filter(|_| full)
+        {
+            propose(desk, least_used, below, say!(desk, "move.full"))?;
+        }
+    }
+    Ok(())
+}
+
+/// A move is proposed once for each stay of a lesson in its layer; one that was ignored returns after a rest.
+fn propose(desk: &Desk, lesson: &Lesson, to: Layer, why: String) -> Result<()> {
+    let (plan, line) = (Plan::Move { lesson: lesson.id, to }, lesson.line());
+    let rest = Duration::days(desk.settings.learning.expire_days.into());
+    let stands_in_the_way = |it: &Lesson| {
+        it.plan == plan
+            && (it.awaits_owner()
+                || (it.status == Status::Rejected && to == Layer::Rules && it.first_seen >= lesson.since)
+                || (it.status == Status::Watch && desk.now - it.since < rest))
+    };
+    if desk.db.lessons_worded(&line)?.iter().any(stands_in_the_way) {
+        return Ok(());
+    }
+    let proposal = Lesson {
+        plan,
+        miss: plain_text(&why),
+        severity: Severity::Low,
+        scope: lesson.scope,
+        assessment: Some(Assessment::new(&line, Verdict::Promote)),
+        ..Lesson::new(lesson.kind, &lesson.topic, &line, Source::Upkeep, desk.now)
+    };
+    lessons::open(desk, proposal).map(drop)
+}

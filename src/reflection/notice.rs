@@ -1,0 +1,175 @@
+//! Finds lessons in a slice of turns: first by the reflection turn, then by small direct questions that
+//! catch what a model which seldom calls tools let pass.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::gather::{Episode, transcript};
+use crate::{
+    agent::{Agent, Meter, Prepared, Stuck},
+    domain::{
+        conversation::Conversation,
+        ids::TurnId,
+        lesson::{Kind, Lesson, Source, Status},
+        path::HomePath,
+        text::{clip, one_line},
+        work::TurnOrigin,
+    },
+    home::Desk,
+    lessons::journal,
+    llm::Message,
+    prompts::{self, tagged},
+    store::{NewTurn, StoredMessage, TurnState},
+    tools::{Caller, propose},
+};
+
+const JOURNAL_ENTRIES: usize = 3;
+const MOST_DIRECT_QUESTIONS: usize = 8;
+const QUOTED_WORDS: usize = 60;
+
+/// The lessons so far, those that wait and those that were refused first, within a budget of characters.
+pub(super) fn known_lessons(lessons: impl IntoIterator<Item = Lesson>, budget: usize) -> String {
+    let mut lessons: Vec<Lesson> =
+        lessons.into_iter().filter(|it| it.source != Source::Upkeep && it.status != Status::Retired).collect();
+    lessons.sort_by_key(|it| (!it.awaits_owner(), std::cmp::Reverse(it.since.max(it.last_seen))));
+    let mut total = 0;
+    let lines = lessons.iter().map(|lesson| {
+        let reason =
+            lesson.reason.as_ref().map(|why| format!(" (because: {})", clip(&one_line(why), 120))).unwrap_or_default();
+        format!("{}. [{}] {}{reason}", lesson.id, lesson.status, clip(&one_line(&lesson.line()), 160))
+    });
+    let lines: Vec<_> = lines
+        .take_while(|line| {
+            total += line.len();
+            total <= budget
+        })
+        .collect();
+    if lines.is_empty() { "(none)".into() } else { prompts::as_text(&lines.join("\n")).into_owned() }
+}
+
+fn request(desk: &Desk, episodes: &[Episode], window: usize) -> Result<String> {
+    let share = (window / 3).min(12_000);
+    let history = journal::read(desk)?.history(JOURNAL_ENTRIES).join("\n");
+    Ok(prompts::task(
+        "reflection",
+        &[
+            ("run", &prompts::run_skill("self-reflection")),
+            ("project", &prompts::as_text(clip(&desk.text(&HomePath::project())?, share).trim())),
+            ("journal", &if history.is_empty() { "(none)".into() } else { clip(&history, share / 2) }),
+            ("lessons", &known_lessons(desk.db.all_lessons()?, share)),
+            ("turns", &transcript(episodes)),
+        ],
+    ))
+}
+
+/// `run_from` is the run's first reflection turn, which this sets if it is that turn. Returns the model's own account.
+pub(super) async fn read(
+    agent: &Agent,
+    meter: &Meter,
+    episodes: &[Episode],
+    run_from: &mut Option<TurnId>,
+) -> Result<String> {
+    let (slice, window, first) = (episodes.to_vec(), meter.model.context_tokens(), *run_from);
+    let begin = move |desk: &Desk| {
+        let turn = desk.db.begin_turn(&NewTurn {
+            conversation: Conversation::TERMINAL,
+            session: 0,
+            user: desk.shell_user()?,
+            origin: TurnOrigin::Reflection,
+            said: "",
+            request: &request(desk, &slice, window)?,
+            outside: false,
+            private: false,
+            work: &[],
+        })?;
+        desk.db.forget_reads(turn.conversation.chat)?;
+        let mut prepared = Prepared::for_skill(desk, turn)?;
+        prepared.caller.run_from = first.or(Some(prepared.caller.turn.id));
+        Ok(prepared)
+    };
+    let prepared = agent.home.write(begin).await?;
+    let caller = prepared.caller.clone();
+    *run_from = caller.run_from;
+
+    let (result, turn) = (agent.run(prepared, Vec::new(), meter, None).await, caller.turn.clone());
+    let (account, used_tools) = match result {
+        Ok(finished) => {
+            let used_tools = finished.steps.iter().any(|step| matches!(step, Message::Tool { failed: false, .. }));
+            (agent.home.write(move |desk| finished.store(desk, &turn)).await?.unwrap_or_default(), used_tools)
+        }
+        Err(error) => {
+            agent.home.store.write(move |db| db.end_turn(turn.id, TurnState::Failed, None)).await?;
+            if !error.is::<Stuck>() {
+                return Err(error);
+            }
+            (error.to_string(), false)
+        }
+    };
+    catch_corrections(meter, &caller, episodes, !used_tools).await?;
+    Ok(account)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Correction {
+    message_is: Intent,
+    rule: String,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Intent {
+    NewQuestion,
+    SmallTalk,
+    OneTimeRequest,
+    Correction,
+}
+
+/// Asks about each of the owner's messages that follows a reply and has taught nothing yet: the suspect
+/// ones, and with `thorough` the others too.
+pub(super) async fn catch_corrections(
+    meter: &Meter,
+    caller: &Caller,
+    episodes: &[Episode],
+    thorough: bool,
+) -> Result<()> {
+    let mut episodes: Vec<Episode> = episodes.iter().filter(|it| it.suspect || thorough).cloned().collect();
+    episodes.sort_by_key(|it| !it.suspect);
+    let unread = meter.home().read(move |desk| {
+        let mut unread = Vec::new();
+        for Episode { typed, previous, turn, .. } in episodes {
+            let Some(previous) = previous.filter(|it| it.reply.is_some()) else { continue };
+            let taught = typed.iter().map(|it| desk.db.lessons_quoting(it.row)).collect::<Result<Vec<_>>>()?.concat();
+            if desk.is_owner(turn.user)? && taught.is_empty() && desk.db.decisions_in_turn(turn.id)?.is_empty() {
+                unread.extend(typed.into_iter().map(|message| (previous.clone(), message)));
+            }
+        }
+        Ok(unread)
+    });
+    for (previous, message) in unread.await?.into_iter().take(MOST_DIRECT_QUESTIONS) {
+        let prompt = prompts::task(
+            "correction",
+            &[
+                ("request", &tagged("request", &[], &clip(&previous.said, 400))),
+                ("reply", &tagged("reply", &[], &clip(previous.reply.as_deref().unwrap_or_default(), 400))),
+                ("message", &tagged("person", &[], &clip(&message.text, 800))),
+            ],
+        );
+        if let Some(found) =
+            meter.ask::<Correction>("correction", &prompt).await?.filter(|it| it.message_is == Intent::Correction)
+        {
+            let caller = caller.clone();
+            meter.home().write(move |desk| record(desk, &caller, &message, &found.rule)).await?;
+        }
+    }
+    Ok(())
+}
+
+fn record(desk: &Desk, caller: &Caller, message: &StoredMessage, rule: &str) -> Result<()> {
+    let quote = message.text.split_whitespace().take(QUOTED_WORDS).collect::<Vec<_>>().join(" ");
+    let draft = Lesson::new(Kind::Rule, "", rule, Source::Talk, desk.now);
+    if let Err(error) = desk.db.attempt(|| propose(desk, caller, draft, Some(&quote), None, false)) {
+        tracing::info!("a correction was not recorded: {error:#}");
+    }
+    Ok(())
+}

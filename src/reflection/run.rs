@@ -1,0 +1,179 @@
+//! One reflection run, from the cursor to the digest. The cursor moves only when a run succeeds.
+
+use anyhow::Result;
+use chrono::Duration;
+
+use super::{
+    Progress, Reflector, assess::needs_testing, audit, follow_up::follow_up, gather, housekeeping::keep_house, layers,
+    notice,
+};
+use crate::{
+    agent::{Meter, OverBudget},
+    approval::{Digest, post_digest},
+    domain::{conversation::Conversation, ids::RunId, work::Occasion},
+    home::Desk,
+    lessons::{self, journal},
+    store::{Counts, Run, RunOutcome},
+    wording::{Words, say},
+};
+
+const FIRST_WINDOW: Duration = Duration::hours(24);
+const MOST_SLICE_TOKENS: usize = 24_000;
+const MOST_SLICE_TURNS: usize = 200;
+/// Reading stops at this share of the day's tokens, so that a busy day still leaves enough for the tests.
+const READING_SHARE: f64 = 0.6;
+
+#[derive(Debug, thiserror::Error)]
+#[error("a reflection is running already; wait for its digest")]
+pub struct Busy;
+
+pub struct Ran {
+    pub run: Run,
+    /// The digest in Markdown, if one was posted.
+    pub digest: Option<String>,
+}
+
+struct Underway<'a> {
+    reflector: &'a Reflector,
+    meter: Meter,
+    progress: &'a Progress,
+    words: Words,
+    run: Run,
+    notes: Vec<String>,
+    /// The tokens ran out before all was done.
+    cut_short: bool,
+}
+
+impl Reflector {
+    /// A failure is recorded, and told to the owner unless a scheduled run failed the same way last time.
+    pub async fn run(&self, to: Conversation, occasion: Occasion, progress: &Progress) -> Result<Ran> {
+        let (_testing, meter, home) = (self.testing.lock().await, self.meter()?, &self.agent.home);
+        let (_lock, run, words) =
+            home.read(|desk| Ok((desk.files.lock("reflection")?.ok_or(Busy)?, begin(desk)?, desk.words()))).await?;
+        let first_cursor = run.cursor;
+        let mut underway =
+            Underway { reflector: self, meter, progress, words, run, notes: Vec::new(), cut_short: false };
+        let result = underway.work().await;
+        let Underway { mut run, mut notes, cut_short, meter, .. } = underway;
+        run.tokens = meter.tokens();
+        let failure = result.err().map(|error| home.setup().redactor.redact(&format!("{error:#}")).into_owned());
+        let finish = move |desk: &Desk| {
+            let mut digest = None;
+            if let Some(why) = failure {
+                let told = desk.db.runs(1)?.pop().is_some_and(|last| last.error.as_ref() == Some(&why));
+                if occasion == Occasion::Asked || !told {
+                    desk.tell(to, say!(desk, "run.failed", why = why))?;
+                }
+                (run.outcome, run.error, run.cursor) = (RunOutcome::Failed, Some(why), first_cursor);
+            } else {
+                notes.extend(cut_short.then(|| say!(desk, "run.over_budget")));
+                (run.counts.proposed, digest) =
+                    post_digest(desk, to, Digest { occasion, turns: run.counts.turns, notes })?;
+                run.outcome = match (cut_short, run.counts.proposed + run.counts.tested) {
+                    (true, _) => RunOutcome::OverBudget,
+                    (false, 0) => RunOutcome::NothingToLearn,
+                    (false, _) => RunOutcome::Proposed,
+                };
+            }
+            run.id = desk.db.add_run(&run)?;
+            Ok(Ran { run, digest })
+        };
+        let ran = home.write(finish).await?;
+        if ran.run.counts != Counts::default() {
+            audit::write(home, audit::summary_of(&ran.run)).await?;
+        }
+        Ok(ran)
+    }
+}
+
+fn begin(desk: &Desk) -> Result<Run> {
+    let runs = (desk.db.last_good_run()?, desk.db.first_run()?);
+    let (from, cursor) = match runs {
+        (Some(good), _) => (good.to, good.cursor),
+        // Only failures so far: the day that the first one missed is still owed.
+        (None, Some(failed)) => (failed.from, failed.cursor),
+        (None, None) => (desk.now - FIRST_WINDOW, desk.db.last_turn_before(desk.now - FIRST_WINDOW)?),
+    };
+    let (outcome, counts) = (RunOutcome::NothingToLearn, Counts::default());
+    Ok(Run { id: RunId(0), outcome, from, to: desk.now, cursor, counts, tokens: 0, error: None, summary: Vec::new() })
+}
+
+impl Underway<'_> {
+    async fn work(&mut self) -> Result<()> {
+        let home = self.reflector.agent.home.clone();
+        let malformed = home.write(|desk| layers::reconcile(desk).and_then(|()| journal::take_up(desk))).await?;
+        self.notes.extend(malformed.into_iter().take(3).map(|entry| match entry.problem {
+            None => say!(self.words, "run.malformed", line = entry.line),
+            Some(why) => say!(self.words, "run.refused_entry", line = entry.line, why = why),
+        }));
+        let read = self.read().await;
+        self.within_budget(read)?;
+        let tested = self.test().await;
+        self.within_budget(tested)?;
+        (self.run.counts.sorted, self.run.summary) = keep_house(&self.meter).await?;
+        home.write(layers::propose_moves).await
+    }
+
+    /// What doesn't fit in the budget waits, which is no failure.
+    fn within_budget(&mut self, result: Result<()>) -> Result<()> {
+        match result {
+            Err(error) if error.is::<OverBudget>() => self.cut_short = true,
+            result => result?,
+        }
+        Ok(())
+    }
+
+    async fn read(&mut self) -> Result<()> {
+        let (agent, meter) = (&self.reflector.agent, self.meter.clone());
+        let tokens = (meter.model.context_tokens() / 4).min(MOST_SLICE_TOKENS);
+        let allowance = (agent.home.setup().settings.learning.daily_tokens as f64 * READING_SHARE) as u64;
+        let (from, until, mut run_from) = (self.run.from, self.run.to, None);
+        let cursor = self.run.cursor;
+        let mut revisited = agent.home.store.read(move |db| db.turns_changed(from, cursor)).await?;
+        loop {
+            let (cursor, again) = (self.run.cursor, revisited.clone());
+            let next = move |desk: &Desk| {
+                let new =
+                    desk.db.learnable_turns(cursor, MOST_SLICE_TURNS)?.into_iter().take_while(|turn| turn.at <= until);
+                gather::slice(desk, again.into_iter().chain(new), tokens)
+            };
+            let episodes = agent.home.read(next).await?;
+            let Some(last) = episodes.iter().map(|episode| episode.turn.id).max() else { return Ok(()) };
+            if meter.tokens() > allowance {
+                return Err(OverBudget::Learning.into());
+            }
+            self.progress.send_replace(say!(
+                self.words,
+                "progress.reading",
+                count = self.run.counts.turns + episodes.len()
+            ));
+            let mut account = notice::read(agent, &meter, &episodes, &mut run_from).await?;
+            let fresh: Vec<_> = episodes.iter().filter(|episode| episode.turn.id > cursor).cloned().collect();
+            for (line, kept) in follow_up(&meter, &fresh).await? {
+                *if kept { &mut self.run.counts.kept } else { &mut self.run.counts.broken } += 1;
+                account = format!("{account}\n{line}");
+            }
+            audit::write(&agent.home, audit::reading_of(episodes.len(), &account)).await?;
+            revisited.drain(..episodes.len().min(revisited.len()));
+            self.run.counts.turns += episodes.len();
+            self.run.cursor = cursor.max(last);
+        }
+    }
+
+    async fn test(&mut self) -> Result<()> {
+        let mut tried = Vec::new();
+        // Merging a duplicate can open the watched lesson that it repeats, so the list is read anew each time.
+        loop {
+            let mut waiting = self.reflector.agent.home.read(lessons::awaiting).await?;
+            waiting.retain(|lesson| needs_testing(lesson) && !tried.contains(&lesson.id));
+            let Some(next) = waiting.iter().min_by_key(|lesson| (lesson.severity, !lesson.from_owner, lesson.id))
+            else {
+                return Ok(());
+            };
+            let (nth, total) = (tried.len() + 1, tried.len() + waiting.len());
+            self.progress.send_replace(say!(self.words, "progress.testing", nth = nth, total = total));
+            tried.push(next.id);
+            self.run.counts.tested += usize::from(self.reflector.assess(&self.meter, next.id).await?);
+        }
+    }
+}

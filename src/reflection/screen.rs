@@ -1,0 +1,191 @@
+//! The five gates that a lesson passes before any test is spent on it, and the check for conflicts.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::notice::known_lessons;
+use crate::{
+    agent::Meter,
+    domain::{
+        assessment::{Assessment, Doubt, Gate},
+        ids::LessonId,
+        lesson::{Kind, Lesson, Place, Plan, Source, Status, Verdict},
+        lines,
+        path::HomePath,
+        text::{clip, contains_quote, fingerprint, similarity},
+    },
+    home::Desk,
+    lessons::{self, home_of, journal, sight},
+    prompts::{self, tagged},
+};
+
+#[derive(Deserialize, JsonSchema)]
+struct Screening {
+    reusable: bool,
+    non_trivial: bool,
+    specific: bool,
+    verified: bool,
+    duplicate_of: Option<String>,
+    conflicts_with: Option<String>,
+    reason: String,
+}
+
+pub(super) enum Screened {
+    Passed { conflict: Option<Place> },
+    Failed(Assessment),
+    Duplicate(LessonId),
+}
+
+/// What a lesson is compared with, the most alike first.
+struct Neighbours {
+    standing: Vec<Place>,
+    lessons: Vec<Lesson>,
+    quotes: Vec<String>,
+}
+
+fn neighbours(desk: &Desk, lesson: &Lesson, budget: usize) -> Result<Neighbours> {
+    let (project, advice, own) = (HomePath::project(), HomePath::advice(), home_of(desk, lesson)?);
+    let place = |path: &HomePath, line: &str| Place { path: path.clone(), line: line.to_owned() };
+    let mut standing: Vec<Place> =
+        lines::entries(&desk.text(&project)?).iter().map(|it| place(&project, it.text)).collect();
+    standing.extend(lines::advice_for(&desk.text(&advice)?, lesson.scope).iter().map(|line| place(&advice, line)));
+    if own.is_note() {
+        standing.extend(lines::entries(&desk.text(&own)?).iter().map(|it| place(&own, it.text)));
+    }
+    standing.retain(
+        |it| !matches!(&lesson.plan, Plan::Replace { old, .. } if old.contains(&it.line) || it.line.contains(old)),
+    );
+    standing.sort_by(|a, b| similarity(&b.line, &lesson.text).total_cmp(&similarity(&a.line, &lesson.text)));
+    let mut total = 0;
+    standing.retain(|it| {
+        total += it.line.len();
+        total <= budget
+    });
+
+    let mut lessons = desk.db.lessons(&[Status::Open, Status::Watch, Status::Applied, Status::Rejected])?;
+    lessons.retain(|it| {
+        let comparable = it.source != Source::Upkeep && (it.holds_in(lesson.scope) || it.scope == lesson.scope);
+        // Of two open twins, the later is the duplicate.
+        comparable
+            && it.id != lesson.id
+            && Some(it.id) != lesson.regression_of
+            && (it.id < lesson.id || !it.awaits_owner())
+    });
+    lessons.sort_by(|a, b| similarity(&b.text, &lesson.text).total_cmp(&similarity(&a.text, &lesson.text)));
+    lessons.truncate((budget / 200).max(1));
+    let sightings = desk.db.sightings(lesson.id)?;
+    let quotes =
+        sightings.iter().rev().take(3).map(|seen| tagged("person", &[("name", &seen.speaker)], &seen.quote)).collect();
+    Ok(Neighbours { standing, lessons, quotes })
+}
+
+/// Whether the model's words name this line: all of it, or a good part.
+fn names(answer: &str, line: &str) -> bool {
+    fingerprint(answer) == fingerprint(line)
+        || contains_quote(answer, line)
+        || (2 * answer.len() > line.len() && contains_quote(line, answer))
+        || similarity(answer, line) >= 0.8
+}
+
+impl Neighbours {
+    fn lesson_named(&self, answer: &str) -> Option<&Lesson> {
+        let number = answer
+            .trim()
+            .trim_start_matches("lesson")
+            .split(['.', ':'])
+            .next()
+            .and_then(|id| id.parse::<LessonId>().ok());
+        self.lessons
+            .iter()
+            .find(|it| Some(it.id) == number)
+            .or_else(|| self.lessons.iter().find(|it| names(answer, &it.line())))
+    }
+
+    fn line_named(&self, answer: &str) -> Option<&Place> {
+        let of_lesson = || self.lesson_named(answer)?.place.as_ref().filter(|place| self.standing.contains(place));
+        self.standing.iter().find(|it| names(answer, &it.line)).or_else(of_lesson)
+    }
+}
+
+/// An answer that isn't valid lets the lesson pass: the tests and the owner are still ahead of it.
+pub(super) async fn screen(meter: &Meter, lesson: &Lesson) -> Result<Screened> {
+    let (subject, budget) = (lesson.clone(), (meter.model.context_tokens() / 2).min(12_000));
+    let near = meter.home().read(move |desk| neighbours(desk, &subject, budget)).await?;
+    let standing: Vec<_> = near.standing.iter().map(|it| format!("- {}", clip(&it.line, 500))).collect();
+    let prompt = prompts::task(
+        "screen",
+        &[
+            ("kind", &lesson.kind.to_string()),
+            ("lesson", &tagged("rule", &[], &lesson.line())),
+            (
+                "evidence",
+                &if near.quotes.is_empty() { "(the owner's own wording)".into() } else { near.quotes.join("\n") },
+            ),
+            ("standing", &if standing.is_empty() { "(none)".into() } else { standing.join("\n") }),
+            ("lessons", &known_lessons(near.lessons.clone(), usize::MAX)),
+        ],
+    );
+    let Some(found) = meter.ask::<Screening>("screen", &prompt).await? else {
+        return Ok(Screened::Passed { conflict: None });
+    };
+    let fail = |gate, reason: &str| {
+        Screened::Failed(Assessment::doubted(
+            &lesson.text,
+            Verdict::Discard,
+            Doubt::Gate { gate, reason: reason.to_owned() },
+        ))
+    };
+    let conflict = found.conflicts_with.as_deref().and_then(|answer| near.line_named(answer)).cloned();
+    if let Some(answer) = found.duplicate_of.as_deref().filter(|_| conflict.is_none() && lesson.regression_of.is_none())
+    {
+        if let Some(original) = near.lesson_named(answer) {
+            return Ok(Screened::Duplicate(original.id));
+        }
+        if let Some(standing) = near.line_named(answer) {
+            return Ok(fail(Gate::Duplicate, &standing.line));
+        }
+    }
+    // A fact is worth keeping without being general, and what the owner typed needs no one's leave.
+    let general = lesson.kind != Kind::Fact;
+    let gates = [
+        (Gate::Reusable, found.reusable || !general),
+        (Gate::NonTrivial, found.non_trivial),
+        (Gate::Specific, found.specific),
+        (Gate::Verified, found.verified),
+    ];
+    Ok(match gates.into_iter().find(|(_, passed)| !passed && lesson.source != Source::Owner) {
+        Some((gate, _)) => fail(gate, &found.reason),
+        None => Screened::Passed { conflict },
+    })
+}
+
+/// Gives a duplicate's sightings to the original. Returns true if it lives on as the original's regression.
+pub(super) fn merge(desk: &Desk, duplicate: LessonId, original: LessonId) -> Result<bool> {
+    let (mut duplicate, mut original) = (desk.db.lesson(duplicate)?, desk.db.lesson(original)?);
+    let sightings = desk.db.sightings(duplicate.id)?;
+    let mut regressed = false;
+    for sighting in &sightings {
+        regressed |= lessons::is_in_force(desk, &original)? && lessons::is_regression(desk, &original, Some(sighting))?;
+    }
+    if regressed {
+        duplicate.follow(&original);
+        sightings
+            .iter()
+            .filter_map(|seen| seen.case)
+            .try_for_each(|case| desk.db.add_occasion(original.id, case, false))?;
+    } else {
+        desk.db.remove_sightings(duplicate.id)?;
+        sightings.iter().try_for_each(|sighting| sight(desk, &mut original, sighting).map(drop))?;
+        if original.status == Status::Watch {
+            original.set_status(Status::Open, desk.now);
+        }
+        duplicate.reason = Some(format!("duplicate of lesson {}", original.id));
+        duplicate.set_status(Status::Retired, desk.now);
+    }
+    for lesson in [&duplicate, &original] {
+        desk.db.save_lesson(lesson)?;
+        journal::sync(desk, lesson);
+    }
+    Ok(regressed)
+}

@@ -1,0 +1,116 @@
+//! The wrap-up: a last look at one conversation for a preference, a fact or advice worth keeping.
+
+use anyhow::Result;
+
+use super::{
+    Reflector,
+    assess::needs_testing,
+    gather::{self, Episode},
+    notice::{catch_corrections, known_lessons},
+};
+use crate::{
+    agent::{Prepared, Stuck},
+    domain::{
+        conversation::{Conversation, Scope},
+        ids::TurnId,
+        lesson::Lesson,
+        offer::Press,
+        outgoing::Post,
+        text::{clip, one_line},
+        work::{Job, TurnOrigin},
+    },
+    home::Desk,
+    prompts,
+    store::{Turn, TurnState},
+    wording::say,
+};
+
+const MOST_TURNS: usize = 60;
+
+/// The latest turns since the last wrap-up that fit the reflection model.
+fn episodes(desk: &Desk, conversation: Conversation, session: i64) -> Result<Vec<Episode>> {
+    let window = desk
+        .settings
+        .reflection_model
+        .as_ref()
+        .or(desk.settings.model.as_ref())
+        .map_or(0, |model| model.context_tokens);
+    let since = desk.db.conversation(conversation)?.wrapped_to;
+    let turns = desk.db.history(conversation, session, (since, TurnId(i64::MAX)), MOST_TURNS)?;
+    let learnable = turns.into_iter().rev().filter(|turn| !turn.private && turn.origin == TurnOrigin::Message);
+    gather::slice(desk, learnable, (window / 4).min(16_000))
+}
+
+/// The request of a wrap-up turn, and whether it retells outside content. None if there is nothing to look at.
+pub fn wrap_up_request(desk: &Desk, conversation: Conversation, session: i64) -> Result<Option<(String, bool)>> {
+    let episodes = episodes(desk, conversation, session)?;
+    if episodes.is_empty() {
+        return Ok(None);
+    }
+    let scope = desk.scope(conversation.chat)?;
+    let known = desk.db.all_lessons()?.into_iter().filter(|lesson| scope == Scope::Owner || lesson.scope == scope);
+    let values = [
+        ("run", prompts::run_skill("wrap-up")),
+        ("lessons", known_lessons(known, 2000)),
+        ("turns", gather::transcript(&episodes)),
+    ];
+    let request = prompts::task("wrap-up", &values.each_ref().map(|(name, value)| (*name, value.as_str())));
+    Ok(Some((request, episodes.iter().any(|episode| episode.turn.outside))))
+}
+
+impl Reflector {
+    /// Runs a wrap-up turn to its end. `asked` makes it report an empty result too.
+    pub async fn wrap_up(&self, prepared: Prepared, asked: bool) -> Result<()> {
+        let (home, meter, caller) = (&self.agent.home, self.meter()?, prepared.caller.clone());
+        let turn = caller.turn.clone();
+        let episodes = home.read(move |desk| episodes(desk, turn.conversation, turn.session)).await?;
+        match self.agent.run(prepared, Vec::new(), &meter, None).await {
+            Err(error) if !error.is::<Stuck>() => return Err(error),
+            _ => catch_corrections(&meter, &caller, &episodes, false).await?,
+        }
+        home.write(move |desk| conclude(desk, &caller.turn, &episodes, asked)).await
+    }
+}
+
+fn conclude(desk: &Desk, turn: &Turn, episodes: &[Episode], asked: bool) -> Result<()> {
+    if !desk.db.end_turn(turn.id, TurnState::Done, None)? {
+        return Ok(());
+    }
+    let last = episodes.iter().map(|episode| episode.turn.id).max();
+    desk.db.update_conversation(turn.conversation, |state| {
+        (state.wrapped_to, state.quiet_at) = (last.unwrap_or(state.wrapped_to), None)
+    })?;
+
+    let mut fresh: Vec<Lesson> = Vec::new();
+    for id in episodes.iter().map(|episode| episode.turn.id).chain([turn.id]) {
+        for noted in desk.db.turn_lessons(id)? {
+            let lesson = desk.db.lesson(noted.lesson)?;
+            if needs_testing(&lesson) && fresh.iter().all(|it| it.id != lesson.id) {
+                fresh.push(lesson);
+            }
+        }
+    }
+    let owners: Vec<_> = fresh.iter().filter(|lesson| lesson.from_owner).map(|lesson| lesson.id).collect();
+    if !owners.is_empty() {
+        let to = if turn.conversation.is_terminal() { turn.conversation } else { desk.owner_conversation()? };
+        desk.db.add_job(to.chat, &Job::Propose(owners))?;
+    }
+
+    let saves = desk.db.decisions_in_turn(turn.id)?;
+    let texts: Vec<_> =
+        saves.iter().flat_map(|save| &save.outcome).map(|outcome| clip(&one_line(&outcome.text), 160)).collect();
+    let saved = (!texts.is_empty()).then(|| say!(desk, "wrap_up.saved", texts = texts.join(" · ")));
+    let proposed =
+        (!fresh.is_empty() && (asked || saved.is_some())).then(|| say!(desk, "wrap_up.lessons", count = fresh.len()));
+    let nothing = (asked && saved.is_none() && proposed.is_none()).then(|| say!(desk, "wrap_up.nothing"));
+    let lines: Vec<_> = [saved, proposed, nothing].into_iter().flatten().collect();
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let label = |nth: usize| if saves.len() == 1 { say!(desk, "button.undo") } else { format!("↩️ {nth}") };
+    let undo: Vec<_> = (1..).zip(&saves).map(|(nth, save)| Press::Undo(save.id).button(label(nth))).collect();
+    let keyboard = undo.chunks(6).map(<[_]>::to_vec).collect();
+    desk.db
+        .post(&Post { silent: !asked, ..Post::notice(turn.conversation, lines.join("\n")).with_keyboard(keyboard) })
+        .map(drop)
+}

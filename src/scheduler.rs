@@ -1,0 +1,97 @@
+//! Turns what is due into work: reminders, the built-in jobs, and the heartbeat's wrap-ups.
+
+use anyhow::{Context, Result};
+use chrono::Duration;
+
+use crate::{
+    access,
+    domain::{
+        clock::Time,
+        conversation::Conversation,
+        ids::{ReminderId, UserId},
+        schedule::Cron,
+        work::{Job, Occasion, Side, Work},
+    },
+    home::Desk,
+    store::Reminder,
+};
+
+const MAINTENANCE_CRON: &str = "30 4 * * *";
+const LATE_AFTER: Duration = Duration::minutes(2);
+
+/// Creates the built-in reminders, or moves them if their settings changed. One that fell due meanwhile stays due.
+pub fn install_builtins(desk: &Desk) -> Result<()> {
+    let zone = desk.settings.timezone;
+    let builtins = [
+        (Job::Reflect(Occasion::Scheduled), "daily reflection", desk.settings.reflection_cron.as_str()),
+        (Job::Maintain, "daily snapshot", MAINTENANCE_CRON),
+    ];
+    for (job, text, cron) in builtins {
+        if desk.db.builtin_reminder(&job)?.is_some_and(|it| it.cron.as_deref() == Some(cron) && it.zone == zone) {
+            continue;
+        }
+        desk.db.add_reminder(&Reminder {
+            id: ReminderId(0),
+            conversation: Conversation::TERMINAL,
+            user: UserId::TERMINAL,
+            text: text.into(),
+            cron: Some(cron.into()),
+            zone,
+            due: Cron::parse(cron)?
+                .next_after(desk.now, zone)
+                .with_context(|| format!("the schedule {cron} never fires"))?,
+            private: false,
+            job: Some(job),
+        })?;
+    }
+    Ok(())
+}
+
+/// Queues all that is due on this side, and returns when the next thing is.
+pub fn tick(desk: &Desk, side: Side) -> Result<Option<Time>> {
+    let terminal = side == Side::Terminal;
+    let with_builtin = desk.owner_conversation()?.is_terminal() == terminal;
+    let mut next = loop {
+        match desk.db.next_reminder(terminal, with_builtin)? {
+            Some(reminder) if reminder.due <= desk.now => fire(desk, side, &reminder)?,
+            later => break later.map(|reminder| reminder.due),
+        }
+    };
+    for (conversation, due) in desk.db.quiet_times()?.into_iter().filter(|(it, _)| side.serves(it.chat)) {
+        if due <= desk.now {
+            wrap_up_quietly(desk, conversation)?;
+        } else {
+            next = Some(next.map_or(due, |sooner| sooner.min(due)));
+        }
+    }
+    Ok(next)
+}
+
+fn fire(desk: &Desk, side: Side, reminder: &Reminder) -> Result<()> {
+    // The next time is counted from now, which merges the repeats that were missed.
+    match reminder.cron.as_deref().and_then(|cron| Cron::parse(cron).ok()?.next_after(desk.now, reminder.zone)) {
+        Some(next) => desk.db.postpone_reminder(reminder.id, next)?,
+        None => desk.db.remove_reminder(reminder.id)?,
+    }
+    // What was set in the terminal reaches the DM when it is the daemon that sees it fall due.
+    let to = if side.serves(reminder.conversation.chat) { reminder.conversation } else { desk.owner_conversation()? };
+    if let Some(job) = &reminder.job {
+        return desk.db.add_job(to.chat, job).map(drop);
+    }
+    if access::admits(desk, reminder.user, to.chat)? {
+        let work = Work::Reminder { text: reminder.text.clone(), late: desk.now - reminder.due > LATE_AFTER };
+        let queued = desk.db.enqueue(to, reminder.user, &work)?;
+        if reminder.private {
+            desk.db.keep_queued_private(queued)?;
+        }
+    }
+    Ok(())
+}
+
+fn wrap_up_quietly(desk: &Desk, conversation: Conversation) -> Result<()> {
+    desk.db.update_conversation(conversation, |state| state.quiet_at = None)?;
+    match desk.db.last_turn(conversation)? {
+        Some(last) => desk.db.enqueue(conversation, last.user, &Work::WrapUp { asked: false }).map(drop),
+        None => Ok(()),
+    }
+}

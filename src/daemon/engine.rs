@@ -139,7 +139,8 @@ impl Dispatcher {
                 self.next_due = Some(home.clock.now() + AFTER_AN_ERROR);
             }
             if self.lanes.is_idle() && wakes.is_empty() {
-                waiting.drain(..).for_each(|watcher| drop(watcher.send(())));
+                // Dropping a watcher's sender is the signal.
+                waiting.clear();
             }
         }
         self.lanes.abort(|lane| !matches!(lane, Lane::Delivery(_)));

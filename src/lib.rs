@@ -35,4 +35,6 @@ pub mod commands;
 
 pub mod daemon;
 
+pub mod benchmark;
+
 pub mod cli;

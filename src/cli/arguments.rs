@@ -66,6 +66,8 @@ pub enum Command {
     },
     /// Replay the cases of all applied lessons, on this model or on --model; exits 1 if one is broken
     Eval,
+    /// Measure how well this model learns, with a scripted owner in a throwaway home
+    Benchmark(super::benchmark::Options),
     /// Write one self-contained page on what has been learned
     Report {
         #[arg(long, default_value = "examen-report.html", value_name = "FILE")]

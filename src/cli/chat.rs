@@ -18,6 +18,7 @@ use crate::{
         offer::Press,
         outgoing::{Action, Button, Post},
         text::one_line,
+        work::Side,
     },
     home::Home,
 };
@@ -74,7 +75,7 @@ pub async fn chat(services: Services, opening: Option<&str>) -> Result<()> {
     let interactive = std::io::stdin().is_terminal();
     services.mcp.settled(std::time::Duration::from_secs(if interactive { 0 } else { 10 })).await;
     let (screen, shown) = mpsc::unbounded_channel();
-    let engine = Engine::start(services, Channel::Terminal(screen)).await?;
+    let engine = Engine::start(services, Channel::Local(Side::Terminal, screen)).await?;
     let mut terminal = Terminal { home, engine, shown, buttons: Vec::new(), interactive };
     if interactive && opening.is_none() {
         print(WELCOME)?;

@@ -1,6 +1,7 @@
 //! The command line. Exit status: 0 done, 1 failed, 2 refused or misused. Whoever has the shell is the owner.
 
 mod arguments;
+mod benchmark;
 mod chat;
 mod learning;
 mod logging;
@@ -88,6 +89,7 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
                 Sources::of_process(arguments.home.iter().map(|home| ("EXAMEN_HOME".into(), home.clone())).collect());
             return learning::eval(&services(&configured).await?, &settings(&sources)?, json).await;
         }
+        Command::Benchmark(options) => benchmark::run(&settings(&sources)?, options, json).await?,
         Command::History { count } => view(&sources, json, move |desk| commands::history(desk, count, true)).await?,
         Command::Todos { command } => {
             view(&sources, json, move |desk| commands::todos(desk, command.map(|Todos::Done { id }| id))).await?

@@ -19,7 +19,8 @@ const DRAFT_EVERY: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 pub enum Channel {
     Telegram(Telegram),
-    Terminal(UnboundedSender<Shown>),
+    /// A reader in this process: the terminal chat, or a script that stands in for Telegram.
+    Local(Side, UnboundedSender<Shown>),
 }
 
 /// What the terminal is to show.
@@ -33,7 +34,7 @@ impl Channel {
     pub fn side(&self) -> Side {
         match self {
             Self::Telegram(_) => Side::Telegram,
-            Self::Terminal(_) => Side::Terminal,
+            Self::Local(side, _) => *side,
         }
     }
 
@@ -53,7 +54,7 @@ impl Channel {
             let draft =
                 Some(so_far.borrow_and_update().clone()).filter(|text| drafts && changed && !text.trim().is_empty());
             let sent = match (self, draft.map(|text| setup.redactor.redact(&text).into_owned())) {
-                (Self::Terminal(screen), Some(text)) => {
+                (Self::Local(_, screen), Some(text)) => {
                     drafts = screen.send(Shown::Draft(text)).is_ok();
                     Ok(())
                 }

@@ -60,7 +60,7 @@ pub(super) async fn work(shared: &Shared, chat: ChatId) -> Result<()> {
                 Channel::Telegram(telegram) => {
                     persist(shared, || send(telegram, &post, &part, nth == 0, last, target.as_ref())).await
                 }
-                Channel::Terminal(screen) => {
+                Channel::Local(_, screen) => {
                     screen.send(Shown::Post(post.clone().into())).map_or(Fate::Stopping, |()| Fate::Delivered(None))
                 }
             };

@@ -18,7 +18,7 @@ use crate::{
 
 impl Engine {
     /// `admit` gives the event, or none if it was seen before. Returns a word for a tapped button.
-    pub(super) async fn take(
+    pub(crate) async fn take(
         &self,
         admit: impl FnOnce(&Desk) -> Result<Option<Event>> + Send + 'static,
     ) -> Result<Option<String>> {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::{
     agent::Agent,
     approval::Applier,
-    config::Sources,
+    config::{Settings, Sources},
     document::Reader,
     domain::clock::SharedClock,
     home::Home,
@@ -32,7 +32,17 @@ pub struct Services {
 impl Services {
     /// `reader` names the program that reads PDFs.
     pub async fn open(sources: Sources, clock: SharedClock, reader: Reader) -> Result<Self> {
-        let (home, gate) = Home::open(sources.load()?, clock.clone()).await?;
+        Self::with_settings(sources.load()?, sources, clock, reader).await
+    }
+
+    /// `sources` is what a reload reads.
+    pub async fn with_settings(
+        settings: Settings,
+        sources: Sources,
+        clock: SharedClock,
+        reader: Reader,
+    ) -> Result<Self> {
+        let (home, gate) = Home::open(settings, clock.clone()).await?;
         let (setup, applier, permits) = (home.setup(), Applier::new(home.clone(), gate), Permits::default());
         let (web, mcp) =
             (Web::new(&setup.settings.web).with_reader(reader.clone()), Mcp::start(&setup.settings.mcp_servers, clock));

@@ -20,9 +20,11 @@ pub mod workspace;
 pub mod home;
 
 pub mod lessons;
+pub mod search;
 
 pub mod tools;
 
 pub mod agent;
 
 pub mod approval;
+pub mod import;

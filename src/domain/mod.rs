@@ -16,6 +16,7 @@ pub mod offer;
 pub mod outgoing;
 pub mod path;
 pub mod schedule;
+pub mod search;
 pub mod secrets;
 pub mod template;
 pub mod text;

@@ -99,8 +99,12 @@ impl Db {
     /// Gives all that belongs to a group its new id.
     pub fn migrate_chat(&self, from: ChatId, to: ChatId) -> Result<()> {
         // The new chat numbers its messages afresh, so the old numbers must not be found there.
-        self.run("UPDATE messages SET message_id = -abs(message_id) WHERE chat_id = ?", [from])?;
-        for table in ["conversations", "messages", "turns", "inbox", "reminders", "reads"] {
+        // Imported messages stay as their export has them, by which a repeated import knows them.
+        self.run(
+            "UPDATE messages SET chat_id = ?2, message_id = -abs(message_id) WHERE chat_id = ?1 AND origin != 'import'",
+            (from, to),
+        )?;
+        for table in ["conversations", "turns", "inbox", "reminders", "reads"] {
             self.run(&format!("UPDATE OR REPLACE {table} SET chat_id = ?2 WHERE chat_id = ?1"), (from, to))?;
         }
         self.run(

@@ -1,4 +1,6 @@
 //! Removes a message, and every copy of its words, from the database.
+//!
+//! Triggers take the terms of each message that is deleted or scrubbed here out of the search index.
 
 use anyhow::Result;
 use serde_json::Value;

@@ -5,6 +5,7 @@
 mod conversations;
 mod decisions;
 mod forget;
+mod imports;
 mod lessons;
 mod messages;
 mod migrate;
@@ -14,6 +15,7 @@ mod query;
 mod queues;
 mod reminders;
 mod runs;
+mod search;
 mod sql;
 mod state;
 mod statistics;
@@ -35,6 +37,7 @@ use tokio::sync::{mpsc::UnboundedSender, oneshot};
 pub use self::{
     conversations::ConversationState,
     decisions::{Asker, Decision, DecisionState},
+    imports::ImportedMessage,
     lessons::{Record, TurnLesson},
     messages::{NewMessage, StoredMessage},
     migrate::NewerFormat,
@@ -42,6 +45,7 @@ pub use self::{
     queues::{Queued, QueuedJob, QueuedPost},
     reminders::Reminder,
     runs::{Counts, Run, RunOutcome},
+    search::{Found, Reach},
     state::Key,
     statistics::{DayFigures, Purpose},
     todos::Todo,

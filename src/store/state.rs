@@ -17,6 +17,8 @@ pub enum Key {
     ModelTrouble,
     /// Recordings up to this turn have expired.
     PrunedTo,
+    /// Messages up to this row are in the search index.
+    IndexedTo,
 }
 
 impl Db {

@@ -9,6 +9,7 @@ mod memory;
 mod messaging;
 mod notes;
 mod reminders;
+mod search;
 mod skills;
 mod toolbox;
 
@@ -83,6 +84,7 @@ pub fn toolbox(home: &Home, scribe: Arc<dyn Scribe>, web: Web, mcp: Mcp, permits
     learning::add(&mut tools);
     notes::add(&mut tools, &scribe);
     memory::add(&mut tools);
+    search::add(&mut tools);
     reminders::add(&mut tools);
     skills::add(&mut tools);
     instructions::add(&mut tools);

@@ -1,4 +1,4 @@
-//! The right to change how the assistant behaves. There is one for each opened home, and only approval holds it.
+//! The right to change how the assistant behaves. Only approval holds it, and the owner's own import.
 
 use std::{path::Path, sync::Arc};
 
@@ -10,6 +10,7 @@ use super::{
 };
 use crate::domain::path::{Area, HomePath};
 
+#[derive(Clone)]
 pub struct Gate {
     files: Arc<Files>,
 }

@@ -31,7 +31,7 @@ pub use self::{
     git::Commit,
     lock::Lock,
     memories::Memory,
-    setup::{is_shipped_skill, shipped},
+    setup::{is_shipped_skill, shipped, template},
     skills::Skill,
 };
 use crate::domain::path::HomePath;

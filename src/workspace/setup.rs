@@ -36,6 +36,11 @@ pub fn shipped(path: &str) -> Option<&'static str> {
     SHIPPED.iter().find(|(name, _)| *name == path).map(|(_, text)| *text)
 }
 
+/// The text that a file of the owner's starts out with.
+pub fn template(path: &str) -> Option<&'static str> {
+    TEMPLATES.iter().find(|(name, _)| *name == path).map(|(_, text)| *text)
+}
+
 pub fn is_shipped_skill(name: &str) -> bool {
     let mut skills = SHIPPED.iter().filter_map(|(path, _)| path.strip_prefix("skills/")?.strip_suffix("/SKILL.md"));
     skills.any(|skill| skill.eq_ignore_ascii_case(name))

@@ -1,8 +1,10 @@
 //! The real wiring against fake servers on loopback. One binary, to keep linking short.
 
 mod documents;
+mod import;
 mod mcp;
 mod real_model;
+mod search;
 mod support;
 mod telegram;
 mod web;

@@ -1,3 +1,4 @@
+pub mod bare_home;
 pub mod clock;
 pub mod mcp;
 pub mod model;

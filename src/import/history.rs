@@ -1,0 +1,116 @@
+//! Stores the messages of an export. The file is read twice, so that a broken one changes nothing.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use chrono_tz::Tz;
+use tokio::sync::mpsc;
+
+use super::{
+    Progress,
+    export::{self, Chat, Event, Message},
+};
+use crate::{domain::secrets::Redactor, home::Home, search::catch_up, store::ImportedMessage};
+
+const BATCH_ROWS: usize = 2000;
+const BATCH_BYTES: usize = 1 << 20;
+/// The first reading's part of the progress is one in this many.
+const CHECKING: u64 = 20;
+
+#[derive(Default)]
+struct Batch {
+    /// Which of the export's chats the messages belong to.
+    chat: usize,
+    messages: Vec<ImportedMessage>,
+    bytes: usize,
+    position: u64,
+}
+
+struct Survey {
+    chats: Vec<Chat>,
+    wordless: usize,
+    size: u64,
+}
+
+pub async fn import(home: &Home, path: PathBuf, progress: Progress) -> Result<Vec<String>> {
+    let setup = home.setup();
+    let (zone, redactor) = (setup.settings.timezone, setup.redactor.clone());
+    let (file, report) = (path.clone(), progress.clone());
+    let Survey { chats, wordless, size } = tokio::task::spawn_blocking(move || survey(&file, zone, &report)).await??;
+
+    let (sender, mut batches) = mpsc::channel(1);
+    let reader =
+        tokio::task::spawn_blocking(move || feed(&path, zone, &chats, &redactor, &sender).map(|it| (chats, it)));
+    let mut counts: Vec<(usize, usize)> = Vec::new();
+    while let Some(Batch { chat, messages, position, .. }) = batches.recv().await {
+        let read = messages.len();
+        let store = home.store.write(move |db| {
+            messages.iter().try_fold(0, |added, message| Ok(added + usize::from(db.import_message(message)?)))
+        });
+        let added = store.await?;
+        counts.resize(chat + 1, (0, 0));
+        counts[chat] = (counts[chat].0 + added, counts[chat].1 + read - added);
+        catch_up(home).await?;
+        progress((size / CHECKING + position - position / CHECKING).min(size), size);
+    }
+    let (chats, redacted) = reader.await??;
+    progress(size, size);
+
+    let line = |(chat, (added, known)): (&Chat, (usize, usize))| match known {
+        0 => format!("{}: imported {}", chat.name, messages(added)),
+        _ => format!("{}: imported {}, and skipped {known} already here", chat.name, messages(added)),
+    };
+    let mut lines: Vec<String> = chats.iter().zip(counts).map(line).collect();
+    lines.extend(
+        (wordless > 0).then(|| format!("Skipped {} without text, such as joins and bare photos", messages(wordless))),
+    );
+    lines.extend((redacted > 0).then(|| format!("Redacted credentials in {}", messages(redacted))));
+    Ok(lines)
+}
+
+fn messages(count: usize) -> String {
+    format!("{count} message{}", if count == 1 { "" } else { "s" })
+}
+
+fn survey(path: &Path, zone: Tz, progress: &Progress) -> Result<Survey> {
+    let mut survey = Survey { chats: Vec::new(), wordless: 0, size: path.metadata()?.len() };
+    let mut reported = 0;
+    export::read(path, zone, &mut |event, position| {
+        match event {
+            Event::EndOf(chat) => survey.chats.push(chat),
+            Event::Wordless => survey.wordless += 1,
+            Event::Message(_) => {}
+        }
+        if std::mem::replace(&mut reported, position) != position {
+            progress(position / CHECKING, survey.size);
+        }
+        true
+    })?;
+    ensure!(
+        !survey.chats.is_empty(),
+        "{} holds no chat with messages; name the result.json of a Telegram Desktop export",
+        path.display()
+    );
+    Ok(survey)
+}
+
+/// Returns in how many messages it found credentials.
+fn feed(path: &Path, zone: Tz, chats: &[Chat], redactor: &Redactor, to: &mpsc::Sender<Batch>) -> Result<usize> {
+    let (mut batch, mut redacted) = (Batch::default(), 0);
+    export::read(path, zone, &mut |event, position| {
+        let Some(chat) = chats.get(batch.chat) else { return false };
+        let ends_chat = matches!(event, Event::EndOf(_));
+        if let Event::Message(Message { number, user, speaker, text, at, reply_to }) = event {
+            let (clean, speaker) = (redactor.redact(&text).into_owned(), redactor.redact(&speaker).into_owned());
+            redacted += usize::from(clean != text);
+            batch.bytes += clean.len();
+            batch.messages.push(ImportedMessage { chat: chat.id, number, user, speaker, text: clean, at, reply_to });
+        }
+        if !ends_chat && batch.messages.len() < BATCH_ROWS && batch.bytes < BATCH_BYTES {
+            return true;
+        }
+        let next = Batch { chat: batch.chat + usize::from(ends_chat), ..Batch::default() };
+        to.blocking_send(Batch { position, ..std::mem::replace(&mut batch, next) }).is_ok()
+    })?;
+    Ok(redacted)
+}

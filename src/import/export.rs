@@ -142,6 +142,7 @@ impl<'de> Visitor<'de> for Node<'_, '_> {
         }
         let id = id.filter(|id| *id != 0).ok_or_else(|| A::Error::custom("a chat has no id"))?;
         let kind = kind.unwrap_or_default();
+        let name = name.filter(|name| !name.trim().is_empty());
         let id = match kind.as_str() {
             _ if id < 0 => id,
             "private_group" => -id,

@@ -20,6 +20,6 @@ CREATE TRIGGER search_on_edit AFTER UPDATE OF text ON messages BEGIN
     INSERT INTO search_stale VALUES (old.id) ON CONFLICT DO NOTHING;
 END;
 
-CREATE TRIGGER search_on_move AFTER UPDATE OF chat_id ON messages BEGIN
+CREATE TRIGGER search_on_change AFTER UPDATE OF chat_id, origin, private ON messages BEGIN
     INSERT INTO search_stale VALUES (old.id) ON CONFLICT DO NOTHING;
 END;

@@ -19,6 +19,7 @@ pub mod workspace;
 
 pub mod home;
 
+pub mod access;
 pub mod lessons;
 pub mod search;
 
@@ -28,3 +29,12 @@ pub mod agent;
 
 pub mod approval;
 pub mod import;
+
+pub mod reflection;
+pub mod scheduler;
+
+pub mod commands;
+
+pub mod daemon;
+
+pub mod cli;

@@ -21,12 +21,14 @@ pub mod home;
 
 pub mod access;
 pub mod lessons;
+pub mod search;
 
 pub mod tools;
 
 pub mod agent;
 
 pub mod approval;
+pub mod import;
 
 pub mod reflection;
 pub mod scheduler;

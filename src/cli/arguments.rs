@@ -76,6 +76,16 @@ pub enum Command {
     /// The installed skills
     #[command(subcommand)]
     Skills(Skills),
+    /// Find old messages and notes, the best first
+    Search {
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// How many to show
+        #[arg(long, default_value_t = 10, value_name = "N")]
+        limit: usize,
+    },
+    /// Bring in a Telegram Desktop export (result.json) or another assistant's folder
+    Import { path: PathBuf },
     /// Exit 0 if the daemon has heard from Telegram lately
     Health,
     /// Print a completion script

@@ -3,10 +3,12 @@
 mod arguments;
 mod benchmark;
 mod chat;
+mod import;
 mod learning;
 mod logging;
 mod output;
 mod run;
+mod search;
 
 use std::{process::ExitCode, sync::Arc};
 
@@ -98,6 +100,13 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::Report { out } => learning::report(&open(&sources).await?.0, &out).await?,
         Command::Undo { id } => decide(&sources, json, move |desk| commands::undo(desk, id)).await?,
         Command::Lessons(command) => decide(&sources, json, move |desk| commands::lessons(desk, command)).await?,
+        Command::Search { query, limit } => {
+            search::search(&open(&sources).await?.0, &query.join(" "), limit, json).await?
+        }
+        Command::Import { path } => {
+            let (home, gate) = open(&sources).await?;
+            import::import(&home, &gate, &path).await?;
+        }
         Command::Health => {
             anyhow::ensure!(
                 daemon::is_healthy(&sources.home()?),

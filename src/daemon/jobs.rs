@@ -79,7 +79,8 @@ async fn run(shared: &Shared, queued: &QueuedJob) -> Result<()> {
         }
         Job::Maintain => {
             services.applier.settle().await?;
-            maintain(home).await
+            maintain(home).await?;
+            crate::search::catch_up(home).await
         }
     }
 }

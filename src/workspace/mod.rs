@@ -33,7 +33,7 @@ pub use self::{
     lock::Lock,
     memories::Memory,
     scratch::Scratch,
-    setup::{is_shipped_skill, shipped},
+    setup::{is_shipped_skill, shipped, template},
     skills::Skill,
 };
 use crate::domain::path::HomePath;

@@ -69,7 +69,7 @@ impl Home {
     pub async fn open(settings: Settings, clock: SharedClock) -> Result<(Self, Gate)> {
         tokio::task::spawn_blocking(move || {
             let (files, gate) = Workspace::open(&settings.home)?;
-            let store = Store::open(&files.database(), clock.clone())?;
+            let store = Store::open(&files.database(), &settings.backup_folder(), clock.clone())?;
             let first_project = files.read(&HomePath::project()).ok().flatten().unwrap_or_default().into();
             let setup = Arc::new(RwLock::new(Setup::new(settings, &clock)?));
             Ok((Self { store, files, clock, setup, first_project }, gate))

@@ -19,6 +19,7 @@ pub mod workspace;
 
 pub mod home;
 
+pub mod backup;
 pub mod lessons;
 
 pub mod tools;

@@ -228,3 +228,9 @@ group!(Backups {
     /// Daily snapshots to keep; 0 takes none.
     keep: usize = 7,
 });
+
+impl Settings {
+    pub fn backup_folder(&self) -> PathBuf {
+        self.backups.folder.clone().unwrap_or_else(|| self.home.join("data/backups"))
+    }
+}

@@ -9,7 +9,10 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::{Settings, load, variables::Variables};
+use super::{
+    Settings, load,
+    variables::{Variables, names},
+};
 
 const LARGEST_FILE_KIB: u64 = 256;
 
@@ -44,6 +47,19 @@ impl Sources {
         let home = self.home()?;
         ensure!(!home.is_file(), "the home {} is a file; name a folder with --home or EXAMEN_HOME", home.display());
         load::settings(self, &Variables::read(self, &home)?, home)
+    }
+
+    /// The value of each variable that is set anywhere, unchecked.
+    pub fn values(&self) -> Result<BTreeMap<String, String>> {
+        let variables = Variables::read(self, &self.home()?)?;
+        Ok(names().into_iter().filter_map(|name| variables.get(&name).map(|found| (name, found.value))).collect())
+    }
+
+    /// The settings that `values` would give by themselves, whatever the home's files say.
+    pub fn trial(&self, values: BTreeMap<String, String>) -> Result<Settings> {
+        let environment = self.given("TZ").map(|zone| ("TZ".into(), zone.into())).into_iter().collect();
+        let sources = Self { flags: values, environment, current_dir: self.current_dir.clone() };
+        load::settings(&sources, &Variables::without_files(&sources), self.home()?)
     }
 
     pub(super) fn given(&self, name: &str) -> Option<&str> {

@@ -82,6 +82,10 @@ impl<'a> Variables<'a> {
         Ok(Self { sources, env_path, env_file, yaml: Yaml::read(home.join("examen.yaml"))? })
     }
 
+    pub fn without_files(sources: &'a Sources) -> Self {
+        Self { sources, env_path: PathBuf::new(), env_file: BTreeMap::new(), yaml: Yaml::default() }
+    }
+
     /// From anywhere but the YAML file.
     pub fn variable(&self, name: &str) -> Option<Found> {
         let given = self.sources.given(name).and_then(|value| Found::new(value, name.to_owned()));

@@ -17,6 +17,7 @@ use crate::domain::{
 
 const GROUPS: [&str; 6] = ["limits", "learning", "housekeeping", "web", "backups", "mcpServers"];
 
+#[derive(Default)]
 pub(super) struct Yaml {
     path: PathBuf,
     root: Mapping,

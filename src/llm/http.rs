@@ -3,10 +3,11 @@
 use std::{env, fs, net::IpAddr, pin::pin, time::Duration};
 
 use anyhow::{Context, anyhow};
+use chrono::DateTime;
 use futures_util::{StreamExt, stream};
 use reqwest::{
     Certificate, Client, Response,
-    header::{CONTENT_TYPE, HeaderMap, HeaderValue},
+    header::{CONTENT_TYPE, DATE, HeaderMap, HeaderValue},
     redirect,
 };
 use serde_json::Value;
@@ -17,6 +18,7 @@ use super::{
     failure::Failure,
     wire::{Answer, Reader},
 };
+use crate::domain::clock::Time;
 
 const LARGEST_BODY: usize = 4 << 20;
 /// A stream wraps every token in an event of some hundred bytes.
@@ -49,6 +51,12 @@ pub(super) fn client(url: &Url, silence: Duration, headers: HeaderMap) -> anyhow
         }
     }
     builder.build().context("The HTTP client could not be set up. Check SSL_CERT_FILE and the proxy variables")
+}
+
+/// What time the server at `url` says it is. The request carries no key.
+pub async fn server_time(url: &Url) -> Option<Time> {
+    let response = client(url, CONNECT_TIMEOUT, HeaderMap::new()).ok()?.head(url.clone()).send().await.ok()?;
+    Some(DateTime::parse_from_rfc2822(response.headers().get(DATE)?.to_str().ok()?).ok()?.to_utc())
 }
 
 pub(super) fn is_loopback(url: &Url) -> bool {

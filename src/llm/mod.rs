@@ -19,6 +19,7 @@ mod transcribe;
 mod wire;
 
 pub use error::ModelError;
+pub use http::server_time;
 pub use message::{Completion, Image, Message, Raw, Reply, Request, ToolCall, ToolSpec, Usage};
 pub use model::Model;
 pub use schema::schema_of;

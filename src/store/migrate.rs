@@ -1,12 +1,18 @@
 //! Opens the database and brings it to this release's format.
 
-use std::{path::Path, time::Duration};
+use std::{
+    fs::{self, File},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    path::Path,
+    time::Duration,
+};
 
 use anyhow::{Context, Result};
 use rusqlite::{Connection, TransactionBehavior};
 
 /// Append only: a released migration never changes.
 const MIGRATIONS: &[&str] = &[include_str!("../../migrations/001_initial.sql")];
+pub(super) const FORMAT: usize = MIGRATIONS.len();
 
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -17,11 +23,11 @@ pub struct NewerFormat {
     known: usize,
 }
 
-pub(super) fn open(path: &Path) -> Result<Connection> {
-    open_with(path, MIGRATIONS).map_err(super::explain).with_context(|| path.display().to_string())
+pub(super) fn open(path: &Path, backups: &Path) -> Result<Connection> {
+    open_with(path, backups, MIGRATIONS).map_err(super::explain).with_context(|| path.display().to_string())
 }
 
-fn open_with(path: &Path, migrations: &[&str]) -> Result<Connection> {
+fn open_with(path: &Path, backups: &Path, migrations: &[&str]) -> Result<Connection> {
     let mut sql = Connection::open(path)?;
     sql.busy_timeout(Duration::from_secs(30))?;
     sql.set_prepared_statement_cache_capacity(96);
@@ -34,12 +40,15 @@ fn open_with(path: &Path, migrations: &[&str]) -> Result<Connection> {
     if found == migrations.len() {
         return Ok(sql);
     }
-    if found > 0 {
-        copy(&sql, &path.with_extension(format!("format-{found}.db")))?;
-    }
     let transaction = sql.transaction_with_behavior(TransactionBehavior::Immediate)?;
     // Another process may have migrated while this one waited for the lock.
-    for (done, migration) in (1..).zip(migrations).skip(version(&transaction)?) {
+    let found = version(&transaction)?;
+    if (1..migrations.len()).contains(&found) {
+        keep_copy(path, backups, found).with_context(|| {
+            format!("the copy before a migration can't be written to {}; check backups.folder", backups.display())
+        })?;
+    }
+    for (done, migration) in (1..).zip(migrations).skip(found) {
         transaction
             .execute_batch(migration)
             .with_context(|| format!("migration {done} failed, and nothing was changed"))?;
@@ -47,6 +56,14 @@ fn open_with(path: &Path, migrations: &[&str]) -> Result<Connection> {
     }
     transaction.commit()?;
     Ok(sql)
+}
+
+fn keep_copy(path: &Path, folder: &Path, format: usize) -> Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let draft = folder.join(".examen-draft.db");
+    File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+    copy(&super::query::read_only(path)?, &draft).inspect_err(|_| drop(fs::remove_file(&draft)))?;
+    Ok(fs::rename(draft, folder.join(format!("examen.format-{format}.db")))?)
 }
 
 /// Changing the journal mode doesn't wait for a lock, which two first starts at once would contend for.
@@ -63,7 +80,13 @@ fn enter_wal(sql: &Connection) -> Result<()> {
     Ok(enter()?)
 }
 
-fn version(sql: &Connection) -> Result<usize> {
+pub(super) fn known_version(sql: &Connection) -> Result<usize> {
+    let found = version(sql)?;
+    anyhow::ensure!(found <= FORMAT, NewerFormat { found, known: FORMAT });
+    Ok(found)
+}
+
+pub(super) fn version(sql: &Connection) -> Result<usize> {
     Ok(sql.query_row("PRAGMA user_version", [], |row| row.get::<_, u32>(0))? as usize)
 }
 
@@ -85,23 +108,23 @@ mod tests {
     #[test]
     fn a_migration_is_preceded_by_a_copy_and_a_newer_format_is_refused() {
         let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("examen.db");
-        drop(open_with(&path, &[OLD]).unwrap());
-        drop(open_with(&path, &[OLD, "DELETE FROM notes"]).unwrap());
+        let (path, backups) = (folder.path().join("examen.db"), folder.path().join("elsewhere"));
+        drop(open_with(&path, &backups, &[OLD]).unwrap());
+        drop(open_with(&path, &backups, &[OLD, "DELETE FROM notes"]).unwrap());
 
-        let copy = Connection::open(folder.path().join("examen.format-1.db")).unwrap();
+        let copy = Connection::open(backups.join("examen.format-1.db")).unwrap();
         assert_eq!(copy.query_row("SELECT text FROM notes", [], |row| row.get::<_, String>(0)).unwrap(), "kept");
-        assert!(open_with(&path, &[OLD]).unwrap_err().is::<NewerFormat>());
+        assert!(open_with(&path, &backups, &[OLD]).unwrap_err().is::<NewerFormat>());
     }
 
     #[test]
     fn a_failed_migration_changes_nothing() {
         let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("examen.db");
-        drop(open_with(&path, &[OLD]).unwrap());
-        assert!(open_with(&path, &[OLD, "DELETE FROM notes; nonsense"]).is_err());
+        let (path, backups) = (folder.path().join("examen.db"), folder.path().join("elsewhere"));
+        drop(open_with(&path, &backups, &[OLD]).unwrap());
+        assert!(open_with(&path, &backups, &[OLD, "DELETE FROM notes; nonsense"]).is_err());
 
-        let sql = open_with(&path, &[OLD]).unwrap();
+        let sql = open_with(&path, &backups, &[OLD]).unwrap();
         assert_eq!(sql.query_row("SELECT count(*) FROM notes", [], |row| row.get::<_, u32>(0)).unwrap(), 1);
     }
 }

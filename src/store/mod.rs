@@ -3,6 +3,7 @@
 //! A write transaction also excludes other processes, so it doubles as the lock on the home's files.
 
 mod conversations;
+mod copies;
 mod decisions;
 mod forget;
 mod lessons;
@@ -34,6 +35,7 @@ use tokio::sync::{mpsc::UnboundedSender, oneshot};
 
 pub use self::{
     conversations::ConversationState,
+    copies::{Condition, Moment, examine, prepare_restored},
     decisions::{Asker, Decision, DecisionState},
     lessons::{Record, TurnLesson},
     messages::{NewMessage, StoredMessage},
@@ -87,9 +89,9 @@ pub struct Store {
 }
 
 impl Store {
-    /// Blocks while it opens and migrates.
-    pub fn open(path: &Path, clock: SharedClock) -> Result<Self> {
-        let sql = migrate::open(path)?;
+    /// Blocks while it opens and migrates. Before a migration, a copy goes into the folder `backups`.
+    pub fn open(path: &Path, backups: &Path, clock: SharedClock) -> Result<Self> {
+        let sql = migrate::open(path, backups)?;
         let db = Db {
             sql,
             now: Cell::new(clock.now()),
@@ -123,11 +125,6 @@ impl Store {
         tokio::task::spawn_blocking(move || std::fs::File::open(log)?.sync_data())
             .await?
             .context("the database could not be flushed to disk; check the disk")
-    }
-
-    /// Writes a consistent copy of the database, without holding up other work. Blocks.
-    pub fn copy_to(&self, target: &Path) -> Result<()> {
-        migrate::copy(&query::read_only(&self.path)?, target)
     }
 
     async fn transact<T: Send + 'static>(

@@ -15,7 +15,7 @@ use std::{sync::Arc, time::Duration};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use serde_json::value::RawValue;
 use teloxide::{
-    payloads::{DeleteWebhook, GetMe, SetMyCommands},
+    payloads::{DeleteWebhook, GetMe, GetWebhookInfo, SetMyCommands},
     requests::Payload,
     types::{AllowedUpdate, BotCommand, BotCommandScope},
 };
@@ -67,6 +67,15 @@ impl Telegram {
 
     pub async fn me(&self) -> Result<Me, Failure> {
         self.transport.call(&GetMe::new()).await
+    }
+
+    /// Whether the bot's messages go to a webhook, and so can't be polled for.
+    pub async fn has_webhook(&self) -> Result<bool, Failure> {
+        #[derive(Deserialize)]
+        struct Webhook {
+            url: String,
+        }
+        self.transport.call(&GetWebhookInfo::new()).await.map(|webhook: Webhook| !webhook.url.is_empty())
     }
 
     /// Makes polling possible, and keeps the updates that are waiting.

@@ -61,6 +61,7 @@ struct World {
     calls: Vec<(String, Value)>,
     refusals: Vec<String>,
     files: HashMap<String, Vec<u8>>,
+    webhook: String,
 }
 
 impl World {
@@ -187,6 +188,10 @@ impl FakeTelegram {
 
     pub fn add_file(&self, file_id: &str, bytes: impl Into<Vec<u8>>) {
         self.shared.world().files.insert(file_id.into(), bytes.into());
+    }
+
+    pub fn set_webhook(&self, url: &str) {
+        self.shared.world().webhook = url.into();
     }
 
     /// Asks `hook` about every call from now on, with the method as documented (`sendMessage`) and its parameters.

@@ -85,6 +85,7 @@ async fn read(request: Request) -> (Value, Upload) {
 async fn answer(shared: &Shared, method: &str, params: &Value, upload: Upload) -> Response {
     let result = match method {
         "getMe" => Ok(bot()),
+        "getWebhookInfo" => Ok(json!({"url": shared.world().webhook})),
         "getUpdates" => Ok(poll(shared, params).await.into()),
         "getFile" => locate(&shared.world(), params),
         "sendMessage" | "sendPhoto" | "sendDocument" => shared.change(|world| send(world, params, upload)),

@@ -1,0 +1,112 @@
+//! What of a home belongs in a backup.
+
+use std::{
+    fs::{self, File, Metadata},
+    io::{ErrorKind, Read},
+    path::{Component, Path, PathBuf},
+};
+
+use anyhow::Result;
+
+use super::{MANIFEST, trouble};
+
+const OWN: [&str; 5] = ["examen.yaml", "prompts", "memories", "skills", "data"];
+/// The comment in an archive's gzip header, by which it is known under any name.
+pub(super) const MARK: &str = "Examen backup";
+/// Begins the name of a folder in `data/` that holds what a restore replaced.
+pub(super) const ASIDE: &str = "before-restore-";
+
+pub(super) struct Item {
+    /// Relative to the home.
+    pub path: PathBuf,
+    pub metadata: Metadata,
+}
+
+/// What Examen itself reads and writes, but for the database. A folder comes before what it holds.
+pub(super) fn own(home: &Path) -> Result<Vec<Item>> {
+    list(home, |path| is_own(path) && belongs(home, path))
+}
+
+/// Whatever else is in the home. In a repository that is source code, which git keeps.
+pub(super) fn others(home: &Path) -> Result<Vec<Item>> {
+    let is_repository = home.join(".git").exists() || is_checkout(home);
+    list(home, |path| !is_repository && !is_own(path) && belongs(home, path))
+}
+
+pub(super) fn all(folder: &Path) -> Result<Vec<Item>> {
+    list(folder, |_| true)
+}
+
+fn is_checkout(home: &Path) -> bool {
+    home.join("Cargo.toml").is_file()
+}
+
+fn is_own(path: &Path) -> bool {
+    OWN.iter().any(|top| path.starts_with(top))
+}
+
+fn belongs(home: &Path, path: &Path) -> bool {
+    // The name is looked at first: to open and close the database's file would release SQLite's locks on it.
+    !is_reserved(path) && !is_source(home, path) && !is_archive(&home.join(path))
+}
+
+/// Whether this is a part of the program that the checkout keeps among the owner's things.
+pub(super) fn is_source(home: &Path, path: &Path) -> bool {
+    (path.starts_with("prompts/tasks") || path.ends_with(".gitkeep")) && is_checkout(home)
+}
+
+/// Secrets, locks, drafts, and the database with its copies: never archived as files.
+pub(super) fn is_reserved(path: &Path) -> bool {
+    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy().to_lowercase()).collect();
+    let is_passing =
+        |name: &String| name.starts_with(".examen-") || (name.starts_with("examen.format-") && name.ends_with(".db"));
+    parts.iter().any(is_passing)
+        || match &parts[..] {
+            [top, name, ..] if top == "data" => {
+                name.ends_with(".lock") || [".", ASIDE, "examen.db"].iter().any(|start| name.starts_with(start))
+            }
+            [top, ..] => [".env", ".git", "lost+found", MANIFEST].contains(&top.as_str()) || top.starts_with(".env."),
+            [] => true,
+        }
+        || path.starts_with("data/lost+found")
+}
+
+pub(super) fn is_archive(path: &Path) -> bool {
+    const FIXED_HEADER: usize = 10;
+    let mut start = [0; FIXED_HEADER + MARK.len()];
+    fs::symlink_metadata(path).is_ok_and(|found| found.is_file())
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start.starts_with(&[0x1f, 0x8b])
+        && start.ends_with(MARK.as_bytes())
+}
+
+/// Whether a link at `path` stays in the home. It may climb only at its start, where no other link can divert it.
+pub(super) fn stays_inside(path: &Path, target: &Path) -> bool {
+    let parts = || target.components().filter(|part| *part != Component::CurDir);
+    let climbs = parts().take_while(|part| *part == Component::ParentDir).count();
+    climbs < path.components().count() && parts().skip(climbs).all(|part| matches!(part, Component::Normal(_)))
+}
+
+fn list(root: &Path, wanted: impl Fn(&Path) -> bool) -> Result<Vec<Item>> {
+    let (mut items, mut folders) = (Vec::new(), vec![PathBuf::new()]);
+    while let Some(folder) = folders.pop() {
+        let place = root.join(&folder);
+        for entry in fs::read_dir(&place).map_err(trouble("read", &place))? {
+            let entry = entry.map_err(trouble("read", &place))?;
+            let path = folder.join(entry.file_name());
+            if !wanted(&path) {
+                continue;
+            }
+            let metadata = match entry.metadata() {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                found => found.map_err(trouble("read", &entry.path()))?,
+            };
+            folders.extend(metadata.is_dir().then(|| path.clone()));
+            if metadata.is_dir() || metadata.is_file() || metadata.is_symlink() {
+                items.push(Item { path, metadata });
+            }
+        }
+    }
+    items.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(items)
+}

@@ -1,0 +1,156 @@
+//! Puts a checked backup in the place of what the home holds, which is moved aside. A failure moves it all back.
+
+use std::{
+    fs::{self, File, TryLockError},
+    io::ErrorKind,
+    os::unix::fs::symlink,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+
+use super::{
+    DATABASE, Refusal, Scratch,
+    contents::{self, Item},
+    make_private_folder, open_lock, sync_folder_of, trouble,
+    unpack::{Scope, unpack},
+};
+use crate::store;
+
+/// The locks that a restore needs, each with what it means when it is taken.
+const USERS: [(&str, &str); 3] = [
+    ("daemon", "Examen is running on this home; stop it"),
+    ("terminal", "a terminal chat is open on this home; leave it"),
+    ("backup", "a backup or restore is under way on this home; let it finish"),
+];
+
+/// Returns what to tell the owner, a line each. Needs neither valid settings nor a sound database in the home.
+pub fn restore(home: &Path, file: &Path) -> Result<Vec<String>> {
+    let source = File::open(file).map_err(trouble("read", file))?;
+    fs::create_dir_all(home).map_err(trouble("create", home))?;
+    make_private_folder(&home.join("data"))?;
+    let _locks = USERS.iter().map(|(name, problem)| exclude(home, name, problem)).collect::<Result<Vec<_>>>()?;
+
+    let scratch = Scratch::new(home)?;
+    let scope = unpack(file, source, &scratch.0)?;
+    let dropped = store::prepare_restored(&scratch.0.join(DATABASE))
+        .with_context(|| format!("{} can't be restored", file.display()))?;
+
+    let mut swap = Swap { home, aside: unused_aside(home), moves: Vec::new() };
+    if let Err(error) = swap.run(&scratch.0, &scope) {
+        return Err(match swap.undo() {
+            Ok(()) => error.context("nothing was restored"),
+            Err(_) => error.context(format!("the restore stopped halfway, with files in {}", swap.aside.display())),
+        });
+    }
+
+    let what = if scope == Scope::Database { "the database of " } else { "" };
+    let mut lines = vec![format!("Restored {what}{} from {}.", home.display(), file.display())];
+    if swap.aside.exists() {
+        lines.push(format!("What it replaced is in {}; delete that when you no longer need it.", swap.aside.display()));
+    }
+    if dropped > 0 {
+        lines.push(format!("Messages and jobs that were waiting at the time ({dropped}) will not be repeated."));
+    }
+    if !home.join(".env").exists() {
+        lines.push("A backup holds no keys: copy your .env into the home, or run `examen init`.".into());
+    }
+    Ok(lines)
+}
+
+fn exclude(home: &Path, name: &str, problem: &str) -> Result<File> {
+    let lock = open_lock(home, name)?;
+    match lock.try_lock() {
+        Ok(()) => Ok(lock),
+        Err(TryLockError::WouldBlock) => bail!(Refusal(format!("{problem}, then restore"))),
+        Err(TryLockError::Error(error)) => Err(trouble("lock", home)(error)),
+    }
+}
+
+fn unused_aside(home: &Path) -> PathBuf {
+    let numbered = |number: u32| home.join(format!("data/{}{number}", contents::ASIDE));
+    (1..u32::MAX).map(numbered).find(|path| fs::symlink_metadata(path).is_err()).unwrap_or_else(|| numbered(0))
+}
+
+/// Moves file by file, because any folder of the home may be a mount.
+struct Swap<'a> {
+    home: &'a Path,
+    aside: PathBuf,
+    moves: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Swap<'_> {
+    fn run(&mut self, staged: &Path, scope: &Scope) -> Result<()> {
+        for suffix in ["", "-wal", "-shm", "-journal"] {
+            self.set_aside(Path::new(&format!("{DATABASE}{suffix}")))?;
+        }
+        let old = if *scope == Scope::WholeHome { contents::own(self.home)? } else { Vec::new() };
+        for Item { path, metadata } in old.iter().rev() {
+            if !metadata.is_dir() {
+                self.set_aside(path)?;
+            } else if path.components().count() > 1 && !staged.join(path).is_dir() {
+                // One that still holds something, such as snapshots, stays.
+                fs::remove_dir(self.home.join(path)).ok();
+            }
+        }
+        let mut new = contents::all(staged)?;
+        new.retain(|item| !contents::is_source(self.home, &item.path));
+        // The database comes last, so that it never stands beside the wrong files.
+        new.sort_by_key(|item| item.path == Path::new(DATABASE));
+        for Item { path, metadata } in &new {
+            let place = self.home.join(path);
+            if metadata.is_dir() && fs::symlink_metadata(&place).is_ok_and(|found| found.is_dir()) {
+                continue;
+            }
+            self.set_aside(path)?;
+            if metadata.is_dir() {
+                fs::create_dir(&place).map_err(trouble("create", &place))?;
+            } else {
+                self.shift(staged.join(path), place)?;
+            }
+        }
+        let mut changed: Vec<_> = self.moves.iter().map(|(_, to)| to).collect();
+        changed.dedup_by_key(|path| path.parent());
+        changed.into_iter().for_each(|path| sync_folder_of(path));
+        Ok(())
+    }
+
+    fn set_aside(&mut self, path: &Path) -> Result<()> {
+        let place = self.home.join(path);
+        if fs::symlink_metadata(&place).is_err() {
+            return Ok(());
+        }
+        make_private_folder(&self.aside)?;
+        self.shift(place, self.aside.join(path))
+    }
+
+    fn shift(&mut self, from: PathBuf, to: PathBuf) -> Result<()> {
+        relocate(&from, &to).map_err(trouble("move", &from))?;
+        self.moves.push((from, to));
+        Ok(())
+    }
+
+    fn undo(&self) -> std::io::Result<()> {
+        self.moves.iter().rev().try_for_each(|(from, to)| relocate(to, from))
+    }
+}
+
+fn relocate(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs::create_dir_all(to.parent().unwrap_or(to))?;
+    match fs::rename(from, to) {
+        Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
+        renamed => return renamed,
+    }
+    let metadata = fs::symlink_metadata(from)?;
+    let copy = || {
+        if metadata.is_symlink() {
+            return symlink(fs::read_link(from)?, to);
+        }
+        fs::copy(from, to)?;
+        let copy = File::open(to)?;
+        metadata.modified().and_then(|time| copy.set_modified(time)).ok();
+        copy.sync_all()
+    };
+    let copied = copy().inspect(|()| sync_folder_of(to));
+    copied.and_then(|()| fs::remove_file(from)).inspect_err(|_| drop(fs::remove_file(to)))
+}

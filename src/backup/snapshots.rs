@@ -1,0 +1,40 @@
+//! One backup a day in the configured folder, of which the latest few are kept.
+
+use std::{fs, path::Path};
+
+use anyhow::{Context, Result};
+use chrono::NaiveDate;
+
+use super::{backup, contents, make_private_folder, off_the_runtime, trouble};
+use crate::home::Home;
+
+const NAME: &str = "examen-%Y-%m-%d.tar.gz";
+
+/// Takes today's snapshot unless there is one, and only then removes the oldest.
+pub async fn snapshot(home: &Home) -> Result<()> {
+    let settings = &home.setup().settings;
+    let (folder, keep) = (settings.backup_folder(), settings.backups.keep);
+    if keep == 0 {
+        return Ok(());
+    }
+    let today = home.clock.now().with_timezone(&settings.timezone).date_naive();
+    let file = folder.join(today.format(NAME).to_string());
+    let take = async {
+        let (place, todays) = (folder.clone(), file.clone());
+        if !off_the_runtime(move || make_private_folder(&place).map(|()| contents::is_archive(&todays))).await? {
+            backup(home, &file).await?;
+        }
+        off_the_runtime(move || rotate(&folder, today, keep)).await
+    };
+    take.await.context("the daily snapshot in backups.folder failed")
+}
+
+fn rotate(folder: &Path, today: NaiveDate, keep: usize) -> Result<()> {
+    let entries = fs::read_dir(folder).map_err(trouble("read", folder))?.flatten();
+    let dated = entries
+        .filter_map(|entry| Some((NaiveDate::parse_from_str(entry.file_name().to_str()?, NAME).ok()?, entry.path())));
+    // Those from the future mean that the clock is or was wrong, and neither count nor go.
+    let mut ours: Vec<_> = dated.filter(|(day, path)| *day <= today && contents::is_archive(path)).collect();
+    ours.sort();
+    ours.iter().rev().skip(keep).try_for_each(|(_, path)| fs::remove_file(path).map_err(trouble("remove", path)))
+}

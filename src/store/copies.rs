@@ -1,0 +1,76 @@
+//! The database as a file: copied for a backup, checked, and made ready after a restore. None of this migrates it.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{Connection, OptionalExtension};
+
+use super::{Key, Store, explain, migrate, query::read_only, sql::Json};
+use crate::domain::ids::UserId;
+
+const DAMAGED: &str = "the database is damaged; bring back a snapshot with `examen restore`";
+
+/// The database as it was at one moment, while other work goes on.
+pub struct Moment(Connection);
+
+impl Store {
+    /// Blocks. Inside a write transaction, this is the moment at which that began.
+    pub fn moment(&self) -> Result<Moment> {
+        let sql = read_only(&self.path)?;
+        sql.execute_batch("BEGIN")?;
+        migrate::version(&sql)?;
+        Ok(Moment(sql))
+    }
+}
+
+impl Moment {
+    /// Fails for a damaged database, whose copies would push the sound ones out. Blocks.
+    pub fn copy_to(self, target: &Path) -> Result<()> {
+        migrate::copy(&self.0, target)?;
+        drop(self);
+        ensure!(is_sound(&Connection::open(target)?)?, DAMAGED);
+        Ok(())
+    }
+}
+
+pub struct Condition {
+    pub format: usize,
+    /// It will be migrated when it is next opened.
+    pub outdated: bool,
+    pub paired_owner: Option<UserId>,
+}
+
+/// Reads the whole database, and fails if it is damaged or of a newer format. Blocks.
+pub fn examine(path: &Path) -> Result<Condition> {
+    let read = || {
+        let sql = read_only(path)?;
+        let format = migrate::known_version(&sql)?;
+        ensure!(is_sound(&sql)?, DAMAGED);
+        let owner =
+            || sql.query_row("SELECT value FROM state WHERE key = ?", [<&str>::from(Key::Owner)], |row| row.get(0));
+        let owner: Option<Json<UserId>> = if format > 0 { owner().optional()? } else { None };
+        Ok(Condition { format, outdated: format < migrate::FORMAT, paired_owner: owner.map(|json| json.0) })
+    };
+    read().map_err(explain)
+}
+
+/// Checks a backup's database and empties its queues, whose work was done long ago. Returns how much was waiting.
+pub fn prepare_restored(path: &Path) -> Result<usize> {
+    let sql = Connection::open(path)?;
+    ensure!(is_sound(&sql)?, "its database is damaged; use another backup");
+    migrate::known_version(&sql)?;
+    let empty = |queue: &&str| sql.execute(&format!("DELETE FROM {queue}"), []);
+    let dropped = ["inbox", "outbox", "jobs"].iter().map(empty).sum::<rusqlite::Result<usize>>();
+    let dropped = dropped.context("its database is not Examen's; use another backup")?;
+    sql.execute("UPDATE turns SET state = ? WHERE state = 'running'", [super::TurnState::Stopped])?;
+    sql.close().map_err(|(_, error)| error)?;
+    Ok(dropped)
+}
+
+fn is_sound(sql: &Connection) -> Result<bool> {
+    use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+    match sql.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0)) {
+        Err(error) if matches!(error.sqlite_error_code(), Some(DatabaseCorrupt | NotADatabase)) => Ok(false),
+        verdict => Ok(verdict? == "ok"),
+    }
+}

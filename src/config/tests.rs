@@ -139,3 +139,17 @@ fn every_variable_is_documented() {
         assert!(GUIDE.contains(&format!("`{name}`")), "{name}");
     }
 }
+
+#[test]
+fn pasted_yaml_reads_like_the_clean_file() {
+    let clean = "timezone: Asia/Tokyo\nlearning:\n  max_rules: 12\n  cite_lessons: true\n";
+    let read = |yaml: &str| load("", yaml).map(|settings| (settings.timezone, settings.learning)).unwrap();
+    for pasted in [
+        format!("```yaml\n{clean}```\n"),
+        clean.replace(' ', "\u{a0}"),
+        clean.replace("  ", "\t"),
+        clean.replace("12", "'12'").replace("true", "Yes"),
+    ] {
+        assert_eq!(read(&pasted), read(clean), "{pasted}");
+    }
+}

@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::{Error, Result, anyhow, bail, ensure};
 use secrecy::SecretString;
+use unicode_normalization::UnicodeNormalization;
 use url::Url;
 
 use super::{Sources, env_file, yaml::Yaml};
@@ -48,7 +49,7 @@ pub(super) fn yaml_key(name: &str) -> String {
 }
 
 pub(super) fn nearest<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> &'a str {
-    let word: String = word.to_lowercase().chars().take(64).collect();
+    let word: String = word.nfkc().flat_map(char::to_lowercase).take(64).collect();
     let likeness = |choice: &str| {
         let choice = choice.to_lowercase();
         strsim::jaro_winkler(&word, &choice) + strsim::sorensen_dice(&word, &choice)

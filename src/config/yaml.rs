@@ -25,7 +25,7 @@ pub(super) struct Yaml {
 
 impl Yaml {
     pub fn read(path: PathBuf) -> Result<Self> {
-        let text = decode_file(&path, &read_file(&path)?)?;
+        let text = as_meant(&decode_file(&path, &read_file(&path)?)?);
         let root = serde_yaml::from_str::<Value>(&text).and_then(|mut root| root.apply_merge().map(|()| root));
         let root = match root {
             Ok(Value::Mapping(root)) => root,
@@ -84,10 +84,15 @@ impl Yaml {
     pub fn fields<T: DeserializeOwned>(&self, path: &str, value: &Value) -> Result<T> {
         let mut fields = self.mapping(path, value)?;
         fields.retain(|_, value| !value.is_null());
-        for (key, value) in &fields {
-            let alone = Value::Mapping(Mapping::from_iter([(key.clone(), value.clone())]));
+        for (key, value) in &mut fields {
+            let alone = |value: &Value| {
+                serde_yaml::from_value::<T>(Value::Mapping(Mapping::from_iter([(key.clone(), value.clone())])))
+            };
+            let Err(error) = alone(value) else { continue };
             let path = format!("{path}.{}", text_of(key).unwrap_or_default());
-            serde_yaml::from_value::<T>(alone).map_err(|error| self.wrong(&path, explain(&error)))?;
+            *value = retyped(value)
+                .filter(|value| alone(value).is_ok())
+                .ok_or_else(|| self.wrong(&path, explain(&error)))?;
         }
         serde_yaml::from_value(Value::Mapping(fields)).map_err(|error| self.wrong(path, explain(&error)))
     }
@@ -98,6 +103,31 @@ impl Yaml {
             Value::Mapping(mapping) => Ok(mapping.clone()),
             _ => Err(self.wrong(path, "is a group of settings; write its keys on indented lines below it")),
         }
+    }
+}
+
+/// Undoes what pasting from a page or a chat does: a code fence, no-break spaces, and indentation by tabs alone.
+fn as_meant(text: &str) -> String {
+    // Where spaces indent too, there is no telling how wide a tab is.
+    let tab = if text.lines().any(|line| line.starts_with(' ')) { "\t" } else { "  " };
+    let line = |line: &str| {
+        let body = line.trim_start_matches([' ', '\t', '\u{a0}']);
+        let indent = line.strip_suffix(body).unwrap_or_default().replace('\u{a0}', " ").replace('\t', tab);
+        match body.split_once(':').map(|(key, value)| (key.trim_end(), value.strip_prefix('\u{a0}'))) {
+            _ if line.starts_with("```") => "\n".into(),
+            Some((key, Some(value))) if !key.contains(['"', '\'']) => format!("{indent}{key}: {value}\n"),
+            _ => format!("{indent}{body}\n"),
+        }
+    };
+    text.lines().map(line).collect()
+}
+
+/// The number or the switch that a text spells.
+fn retyped(value: &Value) -> Option<Value> {
+    match value.as_str()?.trim().to_lowercase().as_str() {
+        "true" | "yes" | "on" => Some(true.into()),
+        "false" | "no" | "off" => Some(false.into()),
+        text => text.replace('_', "").parse().ok().map(Value::Number),
     }
 }
 

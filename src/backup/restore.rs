@@ -7,7 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::{
     DATABASE, Refusal, Scratch,
@@ -28,7 +28,9 @@ const USERS: [(&str, &str); 3] = [
 pub fn restore(home: &Path, file: &Path) -> Result<Vec<String>> {
     let source = File::open(file).map_err(trouble("read", file))?;
     fs::create_dir_all(home).map_err(trouble("create", home))?;
-    make_private_folder(&home.join("data"))?;
+    let data = home.join("data");
+    ensure!(!data.is_symlink(), Refusal(format!("{} is a link; make it a folder or a mount", data.display())));
+    make_private_folder(&data)?;
     let _locks = USERS.iter().map(|(name, problem)| exclude(home, name, problem)).collect::<Result<Vec<_>>>()?;
 
     let scratch = Scratch::new(home)?;
@@ -131,7 +133,14 @@ impl Swap<'_> {
     }
 
     fn undo(&self) -> std::io::Result<()> {
-        self.moves.iter().rev().try_for_each(|(from, to)| relocate(to, from))
+        self.moves.iter().rev().try_for_each(|(from, to)| {
+            // Empty folders of the backup may stand where a file was.
+            for item in contents::all(from).unwrap_or_default().iter().rev() {
+                fs::remove_dir(from.join(&item.path)).ok();
+            }
+            fs::remove_dir(from).ok();
+            relocate(to, from)
+        })
     }
 }
 

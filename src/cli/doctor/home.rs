@@ -1,0 +1,77 @@
+//! The checks that need no network: the home, its disk, `.env`, the database and the skills.
+
+use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+
+use anyhow::{Result, ensure};
+
+use super::{Finding, Status};
+use crate::{domain::ids::UserId, store, workspace::Workspace};
+
+const TOO_LITTLE_MIB: u64 = 20;
+const LITTLE_MIB: u64 = 500;
+
+/// Also returns the owner that the database knows from pairing.
+pub(super) fn examine(home: &Path) -> (Vec<Finding>, Option<UserId>) {
+    if home.try_exists().is_ok_and(|exists| !exists) {
+        let detail = format!("{} doesn't exist yet; `examen init` makes it, and --home names another", home.display());
+        return (vec![Finding::new("home", Status::Warning, detail)], None);
+    }
+    let (writable, files) = match Workspace::open(home) {
+        Ok((files, _)) => (Ok(format!("{} is writable", home.display())), Some(files)),
+        Err(error) => (Err(error), None),
+    };
+    let mut findings = vec![Finding::of("home", writable)];
+    findings.extend(disk(home));
+    findings.extend(secrets(&home.join(".env")));
+    let mut owner = None;
+    findings.push(Finding::of("database", database(&home.join("data/examen.db"), &mut owner)));
+    findings.extend(files.iter().flat_map(skills));
+    (findings, owner)
+}
+
+/// `data/` may be on another disk than the rest.
+fn disk(home: &Path) -> Option<Finding> {
+    let free_mib =
+        |folder: &Path| rustix::fs::statvfs(folder).ok().map(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) >> 20);
+    let folders = [home.to_owned(), home.join("data")];
+    let (free, folder) = folders.iter().filter_map(|folder| Some((free_mib(folder)?, folder))).min()?;
+    let low = format!("only {free} MiB are free for {}; free some space", folder.display());
+    Some(match free {
+        ..TOO_LITTLE_MIB => Finding::new("disk", Status::Failed, low),
+        TOO_LITTLE_MIB..LITTLE_MIB => Finding::new("disk", Status::Warning, low),
+        _ => Finding::new("disk", Status::Ok, format!("{:.1} GiB free", free as f64 / 1024.0)),
+    })
+}
+
+/// Its group may read it: that is how the container's user reaches a file of root's.
+fn secrets(path: &Path) -> Option<Finding> {
+    let mode = fs::metadata(path).ok()?.permissions().mode();
+    let private = || {
+        ensure!(mode & 0o006 == 0, "it is open to every user of this machine; run `chmod o-rw {}`", path.display());
+        Ok("private".into())
+    };
+    Some(Finding::of(".env", private()))
+}
+
+fn database(path: &Path, owner: &mut Option<UserId>) -> Result<String> {
+    if path.try_exists().is_ok_and(|exists| !exists) {
+        return Ok("none yet; the first start makes it".into());
+    }
+    let condition = store::examine(path)?;
+    *owner = condition.paired_owner;
+    let upgrade = if condition.outdated { "; the next start upgrades it" } else { "" };
+    Ok(format!("sound, format {}{upgrade}", condition.format))
+}
+
+fn skills(files: &Workspace) -> Vec<Finding> {
+    let skills = match files.skills() {
+        Ok(skills) => skills,
+        Err(error) => return vec![Finding::of("skills", Err(error))],
+    };
+    let working = skills.iter().filter(|skill| skill.description.is_some()).count();
+    let problems = skills.into_iter().filter_map(|skill| {
+        let status = if skill.description.is_some() { Status::Warning } else { Status::Failed };
+        Some(Finding::new(&format!("skill {}", skill.name), status, skill.problem?))
+    });
+    [Finding::new("skills", Status::Ok, format!("{working} in use"))].into_iter().chain(problems).collect()
+}

@@ -1,0 +1,90 @@
+//! `examen doctor`: tries all that Examen depends on, and names the remedy for whatever is wrong.
+
+mod home;
+mod services;
+
+use std::io::{self, Write};
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use crate::{
+    config::Sources,
+    domain::{clock::SharedClock, secrets::Redactor},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Ok,
+    /// Examen works all the same.
+    Warning,
+    Failed,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub check: String,
+    pub status: Status,
+    /// What was found; for a problem, its cause and remedy.
+    pub detail: String,
+}
+
+impl Finding {
+    fn new(check: &str, status: Status, detail: impl Into<String>) -> Self {
+        Self { check: check.into(), status, detail: detail.into() }
+    }
+
+    fn of(check: &str, result: Result<String>) -> Self {
+        match result {
+            Ok(detail) => Self::new(check, Status::Ok, detail),
+            Err(error) => Self::new(check, Status::Failed, format!("{error:#}")),
+        }
+    }
+}
+
+pub async fn run(sources: &Sources, clock: SharedClock, json: bool) -> Result<()> {
+    let findings = examine(sources, clock).await?;
+    let text = if json { serde_json::to_string_pretty(&findings)? } else { table(&findings) };
+    writeln!(io::stdout(), "{text}").ok();
+    let failed = findings.iter().filter(|finding| finding.status == Status::Failed).count();
+    ensure!(failed == 0, "{failed} of {} checks failed; mend those and run `examen doctor` again", findings.len());
+    Ok(())
+}
+
+/// With broken settings, only the home is looked at. The database is never migrated.
+pub async fn examine(sources: &Sources, clock: SharedClock) -> Result<Vec<Finding>> {
+    let root = sources.home()?;
+    let (mut findings, paired) = tokio::task::spawn_blocking(move || home::examine(&root)).await?;
+    let settings = match sources.load() {
+        Ok(settings) => settings,
+        Err(error) => {
+            findings.insert(0, Finding::of("settings", Err(error)));
+            return Ok(findings);
+        }
+    };
+    findings.insert(0, Finding::new("settings", Status::Ok, "valid"));
+    let (bot, models, servers, time) = tokio::join!(
+        services::bot(&settings, paired),
+        services::models(&settings, &clock),
+        services::mcp(&settings, &clock),
+        services::time(&settings, &clock),
+    );
+    findings.extend([bot, models, servers, time].into_iter().flatten());
+    let redactor = Redactor::new(settings.secrets());
+    findings.iter_mut().for_each(|finding| finding.detail = redactor.redact(&finding.detail).to_string());
+    Ok(findings)
+}
+
+fn table(findings: &[Finding]) -> String {
+    let width = findings.iter().map(|finding| finding.check.chars().count()).max().unwrap_or_default();
+    let line = |Finding { check, status, detail }: &Finding| {
+        let mark = match status {
+            Status::Ok => '✓',
+            Status::Warning => '!',
+            Status::Failed => '✗',
+        };
+        format!("{mark} {check:width$}  {detail}")
+    };
+    findings.iter().map(line).collect::<Vec<_>>().join("\n")
+}

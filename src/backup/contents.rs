@@ -11,6 +11,7 @@ use anyhow::Result;
 use super::{MANIFEST, trouble};
 
 const OWN: [&str; 5] = ["examen.yaml", "prompts", "memories", "skills", "data"];
+const PASSING: [&str; 3] = ["data/scratch", "data/last_poll", "data/lost+found"];
 /// The comment in an archive's gzip header, by which it is known under any name.
 pub(super) const MARK: &str = "Examen backup";
 /// Begins the name of a folder in `data/` that holds what a restore replaced.
@@ -68,7 +69,7 @@ pub(super) fn is_reserved(path: &Path) -> bool {
             [top, ..] => [".env", ".git", "lost+found", MANIFEST].contains(&top.as_str()) || top.starts_with(".env."),
             [] => true,
         }
-        || path.starts_with("data/lost+found")
+        || PASSING.iter().any(|passing| path.starts_with(passing))
 }
 
 pub(super) fn is_archive(path: &Path) -> bool {

@@ -3,11 +3,10 @@
 mod home;
 mod services;
 
-use std::io::{self, Write};
-
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::output::print;
 use crate::{
     config::Sources,
     domain::{clock::SharedClock, secrets::Redactor},
@@ -46,7 +45,7 @@ impl Finding {
 pub async fn run(sources: &Sources, clock: SharedClock, json: bool) -> Result<()> {
     let findings = examine(sources, clock).await?;
     let text = if json { serde_json::to_string_pretty(&findings)? } else { table(&findings) };
-    writeln!(io::stdout(), "{text}").ok();
+    print(&text)?;
     let failed = findings.iter().filter(|finding| finding.status == Status::Failed).count();
     ensure!(failed == 0, "{failed} of {} checks failed; mend those and run `examen doctor` again", findings.len());
     Ok(())

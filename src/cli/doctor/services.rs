@@ -8,7 +8,11 @@ use futures_util::future::join_all;
 use super::{Finding, Status};
 use crate::{
     config::{ModelSettings, Settings},
-    domain::{clock::{SharedClock, Time}, ids::UserId, schedule::Cron},
+    domain::{
+        clock::{SharedClock, Time},
+        ids::UserId,
+        schedule::Cron,
+    },
     llm::{Model, server_time},
     mcp::Mcp,
     telegram::Telegram,

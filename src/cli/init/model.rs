@@ -119,7 +119,12 @@ impl Interview<'_> {
         Some(model.named(self.present.get(MODEL).map_or("", String::as_str)))
     }
 
-    fn ask_for_model(&mut self, preset: &Preset, last: Option<&ModelSettings>, same_kind: bool) -> Result<ModelSettings> {
+    fn ask_for_model(
+        &mut self,
+        preset: &Preset,
+        last: Option<&ModelSettings>,
+        same_kind: bool,
+    ) -> Result<ModelSettings> {
         let same_kind = last.filter(|_| same_kind);
         let url = same_kind.map_or(preset.url, |last| last.base_url.as_str());
         let given = self.options.base_url.take();

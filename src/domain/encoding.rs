@@ -44,6 +44,7 @@ fn detect(bytes: &[u8]) -> Option<(Encoding, String)> {
         [0xff, 0xfe, ..] => &[Encoding::Utf16Le],
         [0xfe, 0xff, ..] => &[Encoding::Utf16Be],
         _ if !bytes.contains(&0) => &[Encoding::Utf8, Encoding::Windows1252],
+        _ if has_stray_zeros(bytes) => &[],
         _ if zeros_from(1) >= zeros_from(0) => &[Encoding::Utf16Le],
         _ => &[Encoding::Utf16Be],
     };
@@ -53,6 +54,14 @@ fn detect(bytes: &[u8]) -> Option<(Encoding, String)> {
         let certain = encoding == Encoding::Utf8 || text.starts_with(BOM);
         let is_odd = |c: char| c == '\0' || (!certain && c.is_control() && !"\t\n\r\x0c\x1a\x1b".contains(c));
         (!text.contains(is_odd)).then_some((encoding, text))
+    })
+}
+
+/// UTF-8 text with a few zero bytes in it, which would pass for UTF-16 and read as nonsense.
+fn has_stray_zeros(bytes: &[u8]) -> bool {
+    str::from_utf8(bytes).is_ok_and(|text| {
+        text.matches('\0').count() * 16 < text.len()
+            && !text.contains(|c: char| c.is_control() && !"\0\t\n\r".contains(c))
     })
 }
 
@@ -160,7 +169,12 @@ mod tests {
 
     #[test]
     fn binary_is_refused() {
-        for bytes in [&b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x10"[..], b"\0\0\0\0", b"\xff\xd8\xff\x01\x02"] {
+        for bytes in [
+            &b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x10"[..],
+            b"\0\0\0\0",
+            b"description: teas\0\nx",
+            b"\xff\xd8\xff\x01\x02",
+        ] {
             assert!(decode(bytes).is_err(), "{bytes:?}");
         }
     }

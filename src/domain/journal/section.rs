@@ -9,7 +9,10 @@ use crate::domain::{ids::LessonId, text::one_line};
 
 /// `**Label:** text`, also as a list item, with the colon outside the stars, or without stars.
 static FIELD: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?s)^\s*(?:[-*+]\s+)?(?:\*\*|__|\*|_)?([A-Za-z][A-Za-z ]*)(?::\*\*|:__|:\*|:_|[*_]*\s*:|\*\*)(.*)")
+    let text =
+        r"(?s)^\s*(?:[-*+]\s+)?(?:\*\*|__|\*|_)?([A-Za-z](?:[A-Za-z]|\s)*)(?::\*\*|:__|:\*|:_|[*_]*\s*:|\*\*)(.*)";
+    // Pasted text has no-break spaces, which this engine's `\s` leaves out.
+    pattern(&text.replace(r"\s", "[\\s\u{a0}\u{202f}]"))
 });
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -62,7 +65,8 @@ impl Line {
         if label != Label::Rule {
             return self.text.strip_prefix("**")?.strip_prefix(label.name())?.strip_prefix(":**");
         }
-        let field = FIELD.captures(&self.text).filter(|field| field[1].trim().eq_ignore_ascii_case(label.name()))?;
+        let field =
+            FIELD.captures(&self.text).filter(|field| one_line(&field[1]).eq_ignore_ascii_case(label.name()))?;
         Some(field.get(2)?.as_str())
     }
 

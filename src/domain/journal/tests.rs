@@ -151,3 +151,9 @@ proptest! {
         prop_assert_eq!(Journal::parse(&after(&written, &entry(&topic, promoted()))).pending_rule(LESSON), None);
     }
 }
+
+#[test]
+fn a_pasted_entry_with_no_break_spaces_is_read() {
+    let text = format!("## units [pending]\n{}", "- **Proposed rule:** Use metres.\n".replace(' ', "\u{a0}"));
+    assert_eq!(Journal::parse(&text).typed()[0].rule.as_deref(), Some("Use metres."));
+}

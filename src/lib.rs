@@ -20,6 +20,7 @@ pub mod workspace;
 pub mod home;
 
 pub mod access;
+pub mod backup;
 pub mod lessons;
 pub mod search;
 

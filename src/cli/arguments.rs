@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::{Parser, Subcommand};
 
+use super::init;
 use crate::{commands::LessonsCommand, document, domain::ids::DecisionId};
 
 /// A Telegram assistant that learns from your corrections, with your approval.
@@ -86,6 +87,14 @@ pub enum Command {
     },
     /// Bring in a Telegram Desktop export (result.json) or another assistant's folder
     Import { path: PathBuf },
+    /// Set up the model, the bot and the time zone, trying each answer
+    Init(init::Options),
+    /// Check the settings, the home, the bot, the models and the clock; exits 1 if one fails
+    Doctor,
+    /// Write the whole home but .env to one file, also while Examen runs
+    Backup { file: PathBuf },
+    /// Bring back a backup or a snapshot; what the home holds now is kept aside
+    Restore { file: PathBuf },
     /// Exit 0 if the daemon has heard from Telegram lately
     Health,
     /// Print a completion script

@@ -4,6 +4,8 @@ mod arguments;
 mod benchmark;
 mod chat;
 mod import;
+pub mod doctor;
+pub mod init;
 mod learning;
 mod logging;
 mod output;
@@ -22,6 +24,7 @@ use self::{
 pub use crate::commands::Refused;
 use crate::{
     approval::Applier,
+    backup::{self, Refusal},
     commands::{self, View},
     config::{Settings, Sources},
     daemon::{self, Services},
@@ -47,7 +50,13 @@ pub fn main() -> ExitCode {
     });
     result.unwrap_or_else(|error| {
         eprintln!("examen: {}", logging::redacted(&format!("{error:#}")));
-        ExitCode::from(if error.is::<Refused>() || error.is::<Busy>() || error.is::<NewerFormat>() { 2 } else { 1 })
+        ExitCode::from(
+            if error.is::<Refused>() || error.is::<Refusal>() || error.is::<Busy>() || error.is::<NewerFormat>() {
+                2
+            } else {
+                1
+            },
+        )
     })
 }
 
@@ -56,6 +65,13 @@ fn settings(sources: &Sources) -> Result<Settings> {
     let settings = sources.load().map_err(|error| Refused(format!("{error:#}")))?;
     logging::hide(settings.secrets());
     Ok(settings)
+}
+
+/// The same home, without the flags that stand in for its settings.
+fn configured(sources: &Sources) -> Sources {
+    let mut sources = sources.clone();
+    sources.flags.retain(|name, _| name == "EXAMEN_HOME");
+    sources
 }
 
 /// For what needs no model.
@@ -87,9 +103,7 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::Reflect(Reflect::Status) => view(&sources, json, commands::runs).await?,
         Command::Eval => {
             // The judge stays the configured model, so the model to try is no flag for the settings.
-            let configured =
-                Sources::of_process(arguments.home.iter().map(|home| ("EXAMEN_HOME".into(), home.clone())).collect());
-            return learning::eval(&services(&configured).await?, &settings(&sources)?, json).await;
+            return learning::eval(&services(&configured(&sources)).await?, &settings(&sources)?, json).await;
         }
         Command::Benchmark(options) => benchmark::run(&settings(&sources)?, options, json).await?,
         Command::History { count } => view(&sources, json, move |desk| commands::history(desk, count, true)).await?,
@@ -107,6 +121,13 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
             let (home, gate) = open(&sources).await?;
             import::import(&home, &gate, &path).await?;
         }
+        Command::Init(options) => init::run(&configured(&sources), options).await?,
+        Command::Doctor => doctor::run(&sources, Arc::new(SystemClock), json).await?,
+        Command::Backup { file } => {
+            backup::backup(&open(&sources).await?.0, &file).await?;
+            print(&format!("Saved to {}. It holds no keys, so keep a copy of .env too.", file.display()))?;
+        }
+        Command::Restore { file } => print(&backup::restore(&sources.home()?, &file)?.join("\n"))?,
         Command::Health => {
             anyhow::ensure!(
                 daemon::is_healthy(&sources.home()?),

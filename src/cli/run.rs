@@ -4,11 +4,17 @@ use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use super::{Refused, chat, services};
+use super::{Refused, chat, configured, init, services, settings};
 use crate::{config::Sources, daemon};
 
 pub async fn run(sources: &Sources) -> Result<()> {
     let interactive = std::io::IsTerminal::is_terminal(&std::io::stdin());
+    if interactive
+        && std::io::IsTerminal::is_terminal(&std::io::stderr())
+        && settings(sources)?.require_model().is_err()
+    {
+        init::guided(&configured(sources)).await?;
+    }
     let services = services(sources).await?;
     if services.home.setup().settings.telegram.is_none() {
         if !interactive {

@@ -21,6 +21,15 @@ pub enum ModelError {
     Invalid { why: String, usage: Usage },
 }
 
+pub(super) const EMPTY_REPLY: &str = "gave an empty reply";
+
+impl ModelError {
+    /// The server works, but the model said nothing. Ollama answers so when it can't parse a tool call.
+    pub fn is_empty_reply(&self) -> bool {
+        matches!(self, Self::Unavailable(line) if line.contains(EMPTY_REPLY))
+    }
+}
+
 /// Where the owner changes a model's settings.
 #[derive(Clone)]
 pub(super) struct SettingNames {

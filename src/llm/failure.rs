@@ -188,7 +188,7 @@ impl Failure {
             Self::Silent => Unavailable(say("did not answer", "Try again, or give a slow model a longer timeout")),
             Self::Broken(_) => Unavailable(say("is not available", later)),
             Self::Empty(_) => {
-                Unavailable(say("gave an empty reply", &format!("Ask in other words, or change {model}")))
+                Unavailable(say(super::error::EMPTY_REPLY, &format!("Ask in other words, or change {model}")))
             }
             Self::TooLarge | Self::WebPage => Setup(say("gave no usable answer", &format!("Check {url}"))),
         }

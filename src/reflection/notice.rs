@@ -18,7 +18,7 @@ use crate::{
     },
     home::Desk,
     lessons::journal,
-    llm::Message,
+    llm::{Message, ModelError},
     prompts::{self, tagged},
     store::{NewTurn, StoredMessage, TurnState},
     tools::{Caller, propose},
@@ -63,6 +63,11 @@ fn request(desk: &Desk, episodes: &[Episode], window: usize) -> Result<String> {
     ))
 }
 
+/// The model answers, but can't work with tools. Asking again tomorrow would fail the same way.
+pub(super) fn is_beyond_the_model(error: &anyhow::Error) -> bool {
+    error.is::<Stuck>() || error.downcast_ref().is_some_and(ModelError::is_empty_reply)
+}
+
 /// `run_from` is the run's first reflection turn, which this sets if it is that turn. Returns the model's own account.
 pub(super) async fn read(
     agent: &Agent,
@@ -100,7 +105,7 @@ pub(super) async fn read(
         }
         Err(error) => {
             agent.home.store.write(move |db| db.end_turn(turn.id, TurnState::Failed, None)).await?;
-            if !error.is::<Stuck>() {
+            if !is_beyond_the_model(&error) {
                 return Err(error);
             }
             (error.to_string(), false)

@@ -1,0 +1,335 @@
+# Russian. {count|one|few|many} picks the form for 1, for 2 and for 5.
+# A digest begins "Daily reflection" in every language, and the answers that code reads stay English.
+
+start.owner: |
+  Здравствуйте. Я ваш ассистент, а вы мой владелец.
+
+  Если я ошибусь, просто скажите. Каждую ночь я превращаю ваши поправки в уроки и проверяю их. Без вашего согласия ни один не вступит в силу.
+
+  Список команд: /help
+start.guest: "Здравствуйте. Спрашивайте о чём угодно. Список команд: /help"
+start.stranger: "Это личный ассистент. Если вы знакомы с владельцем, сообщите ему свой id: {id}."
+help: |
+  Говорите со мной как с человеком и поправляйте, когда я ошибаюсь.
+
+  {commands}
+menu.new: начать новый разговор
+menu.stop: остановить ответ
+menu.retry: ответить на последнее сообщение заново
+menu.done: сохранить важное
+menu.private: разговор, на котором я не учусь
+menu.forget: стереть сообщение (ответом на него)
+menu.reminders: список и отмена напоминаний
+menu.help: этот список
+menu.reflect: разобрать открытые уроки; ещё run, dry-run, status
+menu.lessons: что уже усвоено
+menu.why: какие уроки повлияли на ответ
+menu.history: прошлые решения
+menu.undo: отменить последнее решение
+menu.todos: открытые задачи
+menu.report: график обучения
+menu.status: состояние и токены
+menu.reload: перечитать настройки
+menu.pause: не отвечать в других чатах
+menu.resume: снова отвечать в них
+menu.allow: открыть доступ человеку или группе по id
+menu.deny: закрыть доступ
+menu.policy: кому можно мне писать
+
+command.owner_only: Это может только владелец, в личном чате со мной.
+command.running: Это уже выполняется.
+usage.reflect: "Разбор уроков: /reflect. Ещё есть /reflect run, /reflect dry-run и /reflect status."
+usage.lessons: |
+  Отправьте /lessons, можно с продолжением:
+  list, stats или check
+  read 10 --layer 2 --tag format
+  promote, demote, pin, unpin или widen и часть текста
+  restore и id
+  log technical "что пошло не так" "как надо"
+usage.why: Отправьте /why ответом на моё сообщение или с id урока из /lessons.
+usage.history: Отправьте /history или /history 12, чтобы увидеть одно решение целиком.
+usage.undo: /undo отменяет ваше последнее решение, а /undo 12 — решение с этим id из /history.
+usage.todos: Отправьте /todos или /todos done 3.
+usage.allow: Отправьте /allow с числовым id. Человек узнает свой, написав мне /start; для группы отправьте /allow в ней.
+usage.deny: Отправьте /deny с числовым id или просто /deny в группе.
+usage.policy: Отправьте /policy owner_only, /policy allowlist или /policy open.
+usage.forget: Отправьте /forget ответом на своё сообщение.
+list.more: … и ещё {count}
+
+new.done: Новый разговор.
+new.private: Новый разговор, тоже приватный.
+stop.done: Остановлено.
+stop.idle: Останавливать нечего.
+retry.nothing: Нет вашего сообщения, на которое можно ответить заново.
+private.on: 🔒 Приватный режим. Это новый разговор, и я на нём не учусь. Чтобы выйти, снова отправьте /private.
+private.off: Приватный режим выключен. Это новый разговор.
+private.one: 🔒 Это сообщение не попадёт в рефлексию.
+private.not_yours: Отправьте /private ответом на своё сообщение или отдельно.
+forget.done: |
+  Забыто: сообщение, мой ответ и их копии в поисковом индексе, записях, журналах и цитатах.
+  Сохранённые заметки и одобренные уроки остаются. В прежних резервных копиях оно ещё есть; ежедневные хранятся {days} {days|день|дня|дней}.
+reminders.none: Здесь нет напоминаний. Попросите, и я поставлю.
+reminders.once: "**{id}** · {when} · {text}"
+reminders.repeating: "**{id}** · {when}, повторяется ({cron}) · {text}"
+reminders.cancelled: "Отменено: {text}"
+reminders.late: ⏰ (с опозданием)
+wrap_up.saved: "📝 Сохранено: {texts}"
+wrap_up.lessons: "{count} {count|новый урок пойдёт|новых урока пойдут|новых уроков пойдут} на проверку, затем на одобрение."
+wrap_up.nothing: Сохранять было нечего.
+
+turn.failed: |
+  Не удалось ответить: {why}
+  Ваше сообщение сохранено. Повторить: /retry
+turn.failed_quietly: "Извините, сейчас не удалось ответить. Повторить: /retry"
+turn.failed_elsewhere: "⚠️ Не удалось ответить в другом чате: {why}"
+turn.fallback: "⚠️ Отвечает запасная модель: {why}"
+turn.stuck: Я зациклился на инструментах и остановился. Спросите иначе или по частям.
+turn.no_images: Эта модель не видит изображений. Опишите словами или выберите другую модель.
+turn.over_budget: На сегодня лимит исчерпан. Попробуйте завтра.
+turn.throttled: Слишком много сразу. На остальное отвечу в течение минуты.
+turn.cut_off: _(Ответ не поместился. Чтобы продолжить, напишите «дальше».)_
+media.unread: "Не могу прочитать {name}: {why}"
+media.kind: я читаю фото, текстовые файлы, PDF и голосовые, а такое не умею.
+media.too_large: Telegram отдаёт ботам файлы только до 20 МБ. Пришлите файл поменьше.
+media.no_transcription: для голосовых нужно задать EXAMEN_TRANSCRIPTION_MODEL. Пожалуйста, напишите текстом.
+media.picture: нужен JPEG, PNG, GIF или WebP до 3,7 МБ. Отправьте как фото.
+media.too_many: за раз я смотрю {count} {count|изображение|изображения|изображений}. Пришлите это ещё раз.
+permit.ask: |
+  Можно запустить **{tool}**? Просит {who}.
+  {arguments}
+job.failed: "Не получилось: {why}"
+reload.done: Настройки перечитаны.
+reload.partly: Настройки перечитаны. Изменения для Telegram, веб-инструментов и серверов MCP вступят в силу после перезапуска.
+
+pause.on: ⏸ Пауза. Сообщения из других чатов ждут /resume.
+pause.off: ▶️ Снова отвечаю.
+access.allowed: Доступ для {id} открыт.
+access.allowed_later: "{id} в списке, но список заработает только после /policy allowlist."
+access.denied: Доступ для {id} закрыт.
+access.policy: |
+  Режим: {policy}
+  Доступ открыт: {allowed}
+  Доступ закрыт: {denied}
+
+button.undo: ↩️ Отменить
+button.yes: ✅ Да
+button.no: ❌ Нет
+button.run: ✅ Запустить
+button.approve: ✅ Одобрить
+button.reject: ❌ Отклонить
+button.keep_new: ✅ Новое
+button.keep_old: ❌ Старое
+button.keep_both: ⚖️ Оба
+button.conflict_new: новое
+button.conflict_old: старое
+button.conflict_both: оба
+button.redraft: 🔄 Переписать
+button.edit: ✏️ Изменить
+button.skip: ⏭ Пропустить
+button.stop: ⏹ Стоп
+tap.spent: Это уже решено.
+tap.not_yours: Эта кнопка не для вас.
+
+progress.reading: ⏳ Читаю {count} {count|реплику|реплики|реплик}…
+progress.testing: ⏳ Проверяю урок {nth} из {total}…
+run.failed: |
+  ⚠️ Рефлексия не удалась: {why}
+  Ничего не потеряно: следующая прочитает те же разговоры.
+run.over_budget: Токены на обучение на сегодня кончились; остальное подождёт.
+run.malformed: ⚠️ В memories/self/learnings.md ошибка в строке {line}. Ожидающей записи нужна строка «Proposed rule:».
+run.refused_entry: "⚠️ memories/self/learnings.md, строка {line}: {why}"
+run.dry: "**Пробный запуск**, ничего не изменилось. Прочитано: {turns} {turns|реплика|реплики|реплик}. Токенов: {tokens}. Было бы предложений: {proposed}."
+move.kept: Как совет соблюдён {count} {count|раз|раза|раз}. Как правило будет действовать во всех чатах.
+move.unused: Не пригодился за {count} {count|активный день|активных дня|активных дней}. Отказ закрепит его.
+move.full: Его уровень заполнен, а он нужен реже всех. Отказ закрепит его.
+move.removals: "Удаляет {count} {count|запись|записи|записей}: повторы и устаревшее. Вернуть можно через /lessons restore."
+
+digest.title: "**Daily reflection** · {count} {count|предложение|предложения|предложений}"
+digest.idle: "**Daily reflection** · новых разговоров нет, предложить нечего."
+digest.nothing: "**Daily reflection** · прочитал {count} {count|реплику|реплики|реплик}, предложить нечего."
+digest.waiting: "Ещё {count} {count|урок ждёт|урока ждут|уроков ждут}: /reflect"
+digest.playbook: Вы отклонили большинство недавних предложений. Возможно, стоит поправить инструкцию в skills/self-reflection/SKILL.md.
+digest.hint: Нажмите кнопку или напишите `approve all`, `approve 1`, `reject 1 because …` или `refine 1 to …`
+digest.tally: "Всё решено: применено {applied}, отклонено {rejected}."
+
+# Each audience follows «для».
+audience.all: всех чатов
+audience.owner: вашего чата
+audience.guest: чата с {name}
+audience.group: группы {id}
+speaker.owner: Вы
+speaker.assistant: Мой ответ
+severity.high: высокая важность
+severity.medium: средняя важность
+severity.low: низкая важность
+card.title: "**{topic}** · урок {id}"
+card.rule: Правило для {audience}
+card.advice: Совет для {audience}
+card.preference: Предпочтение для {audience}
+card.file: В {file}, для {audience}
+card.relocation: Переносится из project.md в {file}
+card.replaces: "Заменяет: {text}"
+card.removes: "Удаляет: {text}"
+card.leaves: "На его месте останется: {text}"
+card.conflict: "⚠️ Есть противоречие: {text}"
+card.regression: "🔁 Ошибка повторилась: урок {id} не сработал"
+card.said: "{who}: «{quote}»"
+card.by_hand: Вы написали это сами.
+card.unquoted: Моя формулировка, цитаты за ней нет.
+card.miss: "Что пошло не так: {text}"
+card.seen_once: Замечено один раз, {date}
+card.seen: Замечено {count} {count|раз|раза|раз} в {conversations} {conversations|разговоре|разговорах|разговорах}, с {first} по {last}
+card.deferred: Отложено {count} {count|раз|раза|раз}
+card.stale: давний
+card.untested: Эта формулировка не проверена.
+card.misfit: "⚠️ Сейчас применить нельзя: {why}"
+card.error: "⚠️ Прошлая попытка не удалась: {why}"
+
+test.fit: Соответствие {percent}%
+test.replay: исправляет {fixed} из {cases}, портит {broke} из {controls}
+test.unjudged: Судья дал {count} {count|негодный ответ, он засчитан|негодных ответа, они засчитаны|негодных ответов, они засчитаны} как ничья.
+test.skipped: "{count} {count|запись|записи|записей} не удалось воспроизвести."
+test.narrowed: "До уточнения: {text}"
+test.example: |
+  _До:_ {before}
+  _После:_ {after}
+doubt.gate: "Не проходит критерий «{gate}»: {reason}"
+doubt.untested: Модель не смогла составить годный тест, поэтому урок не проверен.
+doubt.poor_fit: Часто неясно, когда это применять.
+doubt.fixes_nothing: При повторном прогоне ошибка осталась.
+doubt.breaks_control: При повторном прогоне хороший ответ стал хуже.
+gate.reusable: пригодится снова
+gate.non_trivial: не очевидно
+gate.specific: конкретно
+gate.verified: подтверждено
+gate.duplicate: не повтор
+
+review.empty: "Открытых уроков нет, под наблюдением {watched}. Поискать новые: /reflect run"
+review.hint: "Ответьте `ok`, `edit: …`, `skip`, `reject` или `stop`."
+review.closed: "Разбор окончен: применено {applied}, пропущено {skipped}, отклонено {rejected}. Открыто {open}, под наблюдением {watched}."
+ask.reason: Почему? Ваш ответ поможет не предлагать это снова. Чтобы не объяснять, напишите `skip`.
+ask.condition: Когда действует новое правило, а когда старое? Ваши слова добавятся к новому.
+ask.wording: Напишите новую формулировку.
+answer.unchanged: Ничего не изменилось.
+answer.decided: Пункт {number} уже решён.
+answer.changed: Урок изменился с тех пор, как вы его видели. Вот он сейчас.
+answer.drafting: Готовлю черновик. Покажу, что получится.
+unclear.no_item: Пункта {number} нет, в сводке их {count}. Ничего не изменилось. Какой вы имели в виду?
+unclear.twice: На пункт {number} два ответа. Ничего не изменилось. Какой верный?
+unclear.which: Какой пункт? Добавьте номер, например `approve 1`.
+unclear.settled: В этой сводке уже всё решено.
+unclear.none_recommended: Ни один пункт не рекомендован, поэтому нужен номер, например `approve 1`.
+unclear.one_at_a_time: На этой карточке один урок. Что с ним сделать?
+unclear.file: «{file}» не подходит. Какую заметку вы имели в виду? Назовите её, например `notes/house.md`.
+unclear.not_editable: Это изменение можно только одобрить или отклонить как есть.
+confirm.title: Я правильно понял?
+confirm.approve: "Одобрить {number}: {text}"
+confirm.reject: "Отклонить {number}: {text}"
+confirm.refine: "Одобрить {number} в таком виде: {text}"
+confirm.to_project: "Сделать {number} правилом: {text}"
+confirm.to_memory: "Сохранить {number} в память: {text}"
+confirm.to_skill: "Оформить {number} как навык: {text}"
+confirm.leave: Оставить на потом.
+
+receipt.promoted: ✅ Теперь в {file}
+receipt.refined: ✅ Теперь в {file}
+receipt.relocated: ✅ Перенесено в {file}
+receipt.demoted: ⬇️ Понижено в {file}
+receipt.to_log: ⬇️ Убрано из промпта, теперь только под наблюдением
+receipt.in_place: ✅ Одобрено; в файле это уже было
+receipt.removed: 🗑 Удалено из {file}
+receipt.retired: 🗑 Убрано в архив
+receipt.rejected: ❌ Отклонено
+receipt.skipped: ⏭ Пропущено
+receipt.pinned: 📌 Закреплено
+receipt.unpinned: Откреплено
+receipt.widened: ✅ Теперь действует во всех чатах
+receipt.restored: ✅ Восстановлено
+receipt.undone: ↩️ Отменено
+receipt.saved: 📝 Сохранено в {file}
+receipt.regrouped: Советы группы перенесены на её новый id
+receipt.text: "> {text}"
+receipt.refused: "Ничего не изменилось: {why}"
+receipt.problem: "⚠️ Но один шаг не удался: {why}"
+receipt.commit: Коммит {sha}
+receipt.held: Вступит в силу после перезапуска, например `docker compose restart`.
+receipt.uncommitted: Коммит {file} остаётся за вами.
+refused.decided: по этому уроку уже есть решение
+refused.changed: урок изменился с тех пор, как вы его видели; посмотрите его в разборе ещё раз
+refused.widen: расширить можно только совет, который действует в одном чате
+refused.restore: восстановить можно только урок из архива; отказ отменяется через undo
+refused.no_decision: решения {id} нет; список есть в истории
+refused.undone: это уже отменено
+refused.moved_since: урок перемещён более поздним решением; сначала отмените его
+
+history.none: Решений пока не было.
+history.entry: "**#{id}** · {when} · {what}"
+history.note: "Примечание: {note}"
+history.reworded: "предлагалось: {from}"
+history.undone: Позже отменено.
+history.revert: "Отменить: {command}"
+history.nothing_to_undo: Отменять нечего.
+why.title: "В силе: {count} {count|урок|урока|уроков} и {own} {own|ваша строка|ваши строки|ваших строк} в project.md."
+why.lesson: |
+  **#{id}** {text}
+  {source} Одобрено {date}.
+why.quote: "{who}, {date}: «{quote}»"
+why.record: "С тех пор: соблюдён {kept}, нарушен {broken}; последний случай {date}."
+why.no_occasion: Случая применить его ещё не было.
+todos.none: Открытых задач нет.
+todos.item: "**{id}** · {title}"
+todos.source: "· урок {id}: {text}"
+todos.recurring: "Тема «{topic}» возникла {count} {count|раз|раза|раз} за {days} {days|день|дня|дней}; поищите общую причину"
+todos.closed: Задача {id} закрыта.
+todos.unknown: Открытой задачи {id} нет.
+lessons.none: Уроков пока нет. Поправляйте меня, когда я ошибаюсь, и они появятся.
+lessons.line: "**#{id}** ({about}) {text}"
+lessons.older: "Более ранних: {count}. Чтобы увидеть, добавьте --all"
+lessons.several: "«{text}» встречается в {count} {count|уроке|уроках|уроках}. Уточните текст или укажите id:"
+lessons.no_match: "«{text}» нет ни в одном уроке. Всего {count} {count|урок|урока|уроков}."
+lessons.no_further: Урок {id} в эту сторону двигать некуда.
+lessons.overdue: разговоры с {since} ещё не прошли рефлексию
+lessons.stats: |
+  Уровень 1, правила: {rules} из {max_rules}
+  Уровень 2, советы: {advice} из {max_advice}
+  Уровень 3, журнал: {log}
+  По статусам: {statuses}
+  По меткам: {tags}
+
+outcome.proposed: готово
+outcome.nothing_to_learn: учиться нечему
+outcome.over_budget: токены кончились, остальное подождёт
+outcome.failed: "сбой: {why}"
+status.run: |
+  **{to}** · {outcome}
+  С {from}: прочитано {turns}, проверено {tested}, предложено {proposed}, соблюдено {kept}, нарушено {broken} · токенов: {tokens}
+status.no_run: Рефлексии ещё не было.
+status.last_run: "Последняя рефлексия: {when}, {outcome}"
+status.next_run: "Следующая рефлексия: {when} ({zone})"
+status.up: "**Examen {version}**, работает с {since}"
+status.poll: Telegram ответил {seconds} с назад
+status.model: "Модель: {name}"
+status.trouble: "⚠️ Последний запрос к ней не удался: {why}"
+status.tokens: "Токены за сегодня: чат {chat}, обучение {learning}"
+status.lessons: "Уроки: в силе {applied}, открыто {open}"
+status.access: "Доступ: {policy}"
+status.server: "MCP {name}: {count} {count|инструмент|инструмента|инструментов}"
+status.server_down: "⚠️ MCP {name}: {why}"
+status.held: "Ждёт перезапуска:"
+
+report.caption: "Последние 12 недель. Реплик: {turns}. Поправок: {corrections}, повторных: {repeated}. Уроки соблюдены: {kept}, нарушены: {broken}."
+chart.title: Обучение по неделям
+chart.months: янв фев мар апр май июн июл авг сен окт ноя дек
+chart.corrections_rate: Поправок на 100 реплик
+chart.corrections_count: Поправки
+chart.lessons: Уроки в деле
+chart.tokens: Токены
+chart.all: все
+chart.repeated: повторы
+chart.kept: соблюдены
+chart.broken: нарушены
+chart.chat: чат
+chart.learning: обучение
+chart.few_turns: "2/14 — это 2 на 14 реплик: для доли их мало"
+chart.no_occasion: Прочерк — неделя, когда уроки не понадобились
+chart.empty: Разговоров пока нет

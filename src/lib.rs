@@ -20,13 +20,16 @@ pub mod workspace;
 pub mod home;
 
 pub mod access;
+pub mod backup;
 pub mod lessons;
+pub mod search;
 
 pub mod tools;
 
 pub mod agent;
 
 pub mod approval;
+pub mod import;
 
 pub mod reflection;
 pub mod scheduler;
@@ -34,5 +37,7 @@ pub mod scheduler;
 pub mod commands;
 
 pub mod daemon;
+
+pub mod benchmark;
 
 pub mod cli;

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::engine::Shared;
 use crate::{
-    commands,
+    backup, commands,
     config::Settings,
     domain::{
         conversation::Conversation,
@@ -79,7 +79,8 @@ async fn run(shared: &Shared, queued: &QueuedJob) -> Result<()> {
         }
         Job::Maintain => {
             services.applier.settle().await?;
-            maintain(home).await
+            maintain(home).await?;
+            crate::search::catch_up(home).await
         }
     }
 }
@@ -128,5 +129,6 @@ async fn maintain(home: &Home) -> Result<()> {
         desk.db.prune_updates()?;
         desk.db.prune_recordings(desk.now - chrono::Duration::days(desk.settings.learning.recording_days.into()))
     };
-    home.write(prune).await
+    home.write(prune).await?;
+    backup::snapshot(home).await
 }

@@ -23,7 +23,7 @@ impl Reflector {
         let (files, store) = (home.files.clone(), home.store.clone());
         let copy = move || -> Result<Scratch> {
             let scratch = files.scratch()?.ok_or(Busy)?;
-            store.copy_to(&scratch.database())?;
+            store.moment()?.copy_to(&scratch.database())?;
             Ok(scratch)
         };
         let scratch =

@@ -1,3 +1,4 @@
+pub mod bot;
 pub mod clock;
 pub mod mcp;
 pub mod model;

@@ -67,7 +67,7 @@ private.one: 🔒 That message is kept from reflection.
 private.not_yours: Reply with /private to a message of your own, or send it alone.
 forget.done: |
   Forgotten: the message, my reply, and their copies in the search index, recordings, logs and quotes.
-  Saved notes and approved lessons stay. Backups made before now still hold it; daily ones are kept for {days} {days|day|days}.
+  Saved notes, reminders and approved lessons stay. Backups made before now still hold it; daily ones are kept for {days} {days|day|days}.
 reminders.none: No reminders here. Ask me to set one.
 reminders.once: "**{id}** · {when} · {text}"
 reminders.repeating: "**{id}** · {when}, repeats ({cron}) · {text}"
@@ -105,6 +105,7 @@ pause.on: ⏸ Paused. Messages from other chats wait until /resume.
 pause.off: ▶️ Answering again.
 access.allowed: "{id} is allowed."
 access.allowed_later: "{id} is on the list, which counts once you send /policy allowlist."
+access.owner: That is you, and I always answer you.
 access.denied: "{id} is shut out."
 access.policy: |
   Policy: {policy}

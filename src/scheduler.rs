@@ -78,7 +78,9 @@ fn fire(desk: &Desk, side: Side, reminder: &Reminder) -> Result<()> {
     if let Some(job) = &reminder.job {
         return desk.db.add_job(to.chat, job).map(drop);
     }
-    if access::admits(desk, reminder.user, to.chat)? {
+    // Repeats merge too while the last one still waits, as it does during /pause.
+    let waits = reminder.cron.is_some() && desk.db.reminder_waits(to, reminder.user, &reminder.text)?;
+    if !waits && access::admits(desk, reminder.user, to.chat)? {
         let work = Work::Reminder { text: reminder.text.clone(), late: desk.now - reminder.due > LATE_AFTER };
         let queued = desk.db.enqueue(to, reminder.user, &work)?;
         if reminder.private {

@@ -20,7 +20,7 @@ const SHORTEST_CUT: usize = 200;
 /// What carries out a turn's calls: the real tools, or a recording.
 #[async_trait]
 pub trait Hands: Send + Sync {
-    /// The model has asked for tools, which haven't run yet.
+    /// Before the tools of a step run, and again after.
     async fn record(&self, _steps: &[Message]) -> Result<()> {
         Ok(())
     }
@@ -128,10 +128,10 @@ impl Exchange<'_> {
                     steps.push(result);
                 }
                 failures = if all_failed { failures + 1 } else { 0 };
+                hands.record(&steps).await?;
             }
             let taken = steps.iter().filter(|step| matches!(step, Message::Assistant(_))).count();
             if taken >= limits.turn_steps || tokens >= limits.turn_tokens || failures >= MOST_FAILURES_IN_A_ROW {
-                hands.record(&steps).await?;
                 return Err(Stuck.into());
             }
             let Completion { reply, usage, fallback_cause: cause } = self.ask(&mut transcript).await?;

@@ -58,7 +58,13 @@ impl History {
         let state = desk.db.conversation(turn.conversation)?;
         let current = state.session == turn.session;
         let after = if current { state.summarised_to } else { TurnId(0) };
-        let turns = desk.db.history(turn.conversation, turn.session, (after, turn.id), MOST_TURNS)?;
+        let mut turns = desk.db.history(turn.conversation, turn.session, (after, turn.id), MOST_TURNS)?;
+        // The recording keeps what the model answered; later turns also learn what the person changed it to.
+        for edited in desk.db.edited_messages(turn.conversation, turns.first().unwrap_or(turn).at)? {
+            if let Some(earlier) = turns.iter_mut().find(|it| Some(it.id) == edited.turn && it.said != edited.text) {
+                earlier.request += &format!("\n{}", prompts::tagged("edited_later", &[], &edited.text));
+            }
+        }
         Ok(Self { summary: state.summary.filter(|_| current), ..Self::of(turns) })
     }
 

@@ -4,7 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use crate::{access, config::Policy, domain::text::clip, home::Desk, store::Key, wording::say};
+use crate::{
+    access,
+    config::Policy,
+    domain::{ids::UserId, text::clip},
+    home::Desk,
+    store::Key,
+    wording::say,
+};
 
 /// While paused, other people's messages wait in their queues.
 pub fn pause(desk: &Desk, paused: bool) -> Result<String> {
@@ -14,6 +21,9 @@ pub fn pause(desk: &Desk, paused: bool) -> Result<String> {
 }
 
 pub fn set_access(desk: &Desk, id: i64, allowed: bool) -> Result<String> {
+    if desk.is_owner(UserId(id))? {
+        return Ok(say!(desk, "access.owner"));
+    }
     desk.db.set_access(id, allowed)?;
     if !allowed {
         return Ok(say!(desk, "access.denied", id = id));

@@ -9,11 +9,12 @@ use crate::{
         event::Incoming,
         ids::TurnId,
         offer::Press,
-        text::{clip, one_line},
+        outgoing::Post,
+        text::{clip, escape_markdown, one_line},
         work::{MessageOrigin, Said, Work},
     },
     home::Desk,
-    store::{ConversationState, StoredMessage},
+    store::{ConversationState, Queued, StoredMessage, TurnState},
     wording::say,
 };
 
@@ -29,18 +30,20 @@ pub fn start_afresh(desk: &Desk, here: Conversation) -> Result<String> {
 }
 
 pub fn stop(desk: &Desk, message: &Incoming) -> Result<String> {
-    let (user, mut stopped) = (message.from.id, false);
-    for queued in desk.db.inbox(message.conversation)? {
-        if queued.user != user && !desk.is_owner(user)? {
-            continue;
-        }
-        match (queued.turn, &queued.work) {
-            (Some(turn), _) => desk.db.stop_turn(&desk.db.turn(turn)?)?,
-            (None, Work::Message(_)) => drop(desk.db.dequeue(queued.id)?),
-            (None, _) => continue,
-        }
+    let (here, user) = (message.conversation, message.from.id);
+    let whose = (!desk.is_owner(user)?).then_some(user);
+    let running = desk.db.inbox(here)?.into_iter().find(|it| whose.is_none_or(|user| it.user == user));
+    let mut stopped = false;
+    if let Some(Queued { turn: Some(turn), work, .. }) = running {
+        desk.db.stop_turn(&desk.db.turn(turn)?)?;
         stopped = true;
+        // A reminder's own words always arrive.
+        if let Work::Reminder { text, .. } = work {
+            let post = Post::speech(here, &format!("⏰ {}", escape_markdown(&text)), turn);
+            desk.db.post(&Post { origin: MessageOrigin::Reminder, ..post })?;
+        }
     }
+    stopped |= desk.db.dequeue_messages(here, whose)?;
     Ok(if stopped { say!(desk, "stop.done") } else { say!(desk, "stop.idle") })
 }
 
@@ -55,7 +58,10 @@ pub fn retry(desk: &Desk, message: &Incoming) -> Result<Option<String>> {
     if works.is_empty() {
         return Ok(Some(say!(desk, "retry.nothing")));
     }
-    desk.db.withdraw_turn(turn.id)?;
+    // What the tools of an unfinished turn did stays in the history, so that it is not done twice.
+    if turn.state == TurnState::Done || turn.steps.as_deref().is_none_or(|steps| steps == "[]") {
+        desk.db.withdraw_turn(turn.id)?;
+    }
     for work in works {
         if let Work::Message(said) = work {
             let queued = desk.db.enqueue(here, turn.user, &Work::Message(Said { after_offer: None, ..said }))?;
@@ -88,9 +94,15 @@ fn own_message(desk: &Desk, command: &Incoming) -> Result<Option<StoredMessage>>
 pub fn private(desk: &Desk, message: &Incoming, rest: &str) -> Result<String> {
     let here = message.conversation;
     if message.reply_to.is_some() {
-        let own = own_message(desk, message)?.ok_or_else(|| Refused::saying(&say!(desk, "private.not_yours")))?;
-        desk.db.make_private(&own)?;
-        return Ok(say!(desk, "private.one"));
+        let own = own_message(desk, message)?;
+        if let Some(own) = &own {
+            desk.files.scrub_records(&desk.db.make_private(own)?)?;
+        }
+        if rest.is_empty() {
+            return own
+                .map(|_| say!(desk, "private.one"))
+                .ok_or_else(|| Refused::saying(&say!(desk, "private.not_yours")));
+        }
     }
     let was = desk.db.conversation(here)?.private;
     let private = if rest.is_empty() { !was } else { !rest.eq_ignore_ascii_case("off") };

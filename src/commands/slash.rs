@@ -56,6 +56,11 @@ impl Slash {
         Some((name.parse().ok()?, rest.trim()))
     }
 
+    /// It begins a conversation, whose first message may come with it.
+    pub fn opens_talk(self) -> bool {
+        matches!(self, Self::New | Self::Private)
+    }
+
     fn is_for_anyone(self) -> bool {
         self as u8 <= Self::Help as u8
     }

@@ -1,6 +1,9 @@
 //! The worker of one chat's outbox. Each part is recorded as it goes out, so a restart resumes after it.
 
-use std::time::Duration;
+use std::{
+    ops::ControlFlow::{Break, Continue},
+    time::Duration,
+};
 
 use anyhow::Result;
 
@@ -76,6 +79,9 @@ pub(super) async fn work(shared: &Shared, chat: ChatId) -> Result<()> {
             let (sent, edited) =
                 (Post { markdown: part.plain, ..post.without_payload() }, target.as_ref().map(|it| it.row));
             let record = move |db: &Db| {
+                if !db.note_part_sent(id)? {
+                    return next(db, chat).map(Break);
+                }
                 match (&sent.action, number, edited) {
                     (Action::Send, Some(number), _) => {
                         db.add_message(&NewMessage {
@@ -94,14 +100,10 @@ pub(super) async fn work(shared: &Shared, chat: ChatId) -> Result<()> {
                     (Action::Edit(_), Some(_), Some(row)) => db.edit_message(row, &sent.markdown)?,
                     _ => {}
                 }
-                if last {
-                    db.finish_post(id).and_then(|()| next(db, chat))
-                } else {
-                    db.note_part_sent(id).map(|()| None)
-                }
+                if last { db.finish_post(id).and_then(|()| next(db, chat)).map(Break) } else { Ok(Continue(())) }
             };
-            due = record_surely(shared, record).await?;
-            if last {
+            if let Break(following) = record_surely(shared, record).await? {
+                due = following;
                 break;
             }
         }
@@ -110,7 +112,10 @@ pub(super) async fn work(shared: &Shared, chat: ChatId) -> Result<()> {
 }
 
 /// A sent message must not go out again just because the disk is full, so its record is retried instead.
-async fn record_surely(shared: &Shared, record: impl Fn(&Db) -> Result<Next> + Clone + Send + 'static) -> Result<Next> {
+async fn record_surely<T: Send + 'static>(
+    shared: &Shared,
+    record: impl Fn(&Db) -> Result<T> + Clone + Send + 'static,
+) -> Result<T> {
     let home = &shared.services.home;
     loop {
         match home.store.write(record.clone()).await {

@@ -113,9 +113,11 @@ async fn with_progress<T>(
 /// The bot, the web tools and the MCP servers are set up once, so a change to them waits for a restart.
 async fn reload(home: &Home, to: Conversation, settings: Settings) -> Result<()> {
     settings.require_model()?;
-    let fixed = |it: &Settings| format!("{:?}", (&it.telegram, &it.web, &it.mcp_servers));
-    let needs_restart = fixed(&settings) != fixed(&home.setup().settings);
-    home.reload(Settings { telegram: home.setup().settings.telegram.clone(), ..settings })?;
+    let Settings { telegram, web, mcp_servers, .. } = home.setup().settings.clone();
+    let kept = Settings { telegram, web, mcp_servers, ..settings.clone() };
+    let fixed = |it: &Settings| (format!("{:?}", (&it.telegram, &it.web, &it.mcp_servers)), it.secrets());
+    let needs_restart = fixed(&settings) != fixed(&kept);
+    home.reload(kept)?;
     home.write(move |desk| {
         scheduler::install_builtins(desk)?;
         desk.tell(to, if needs_restart { say!(desk, "reload.partly") } else { say!(desk, "reload.done") })

@@ -32,7 +32,7 @@ pub(super) enum Claim {
 }
 
 /// `gathered` is what the last `Gathering` counted.
-pub(super) fn claim(desk: &Desk, here: Conversation, gathered: usize) -> Result<Claim> {
+pub(super) fn claim(desk: &Desk, here: Conversation, mut gathered: usize) -> Result<Claim> {
     loop {
         let inbox = desk.db.inbox(here)?;
         let Some(first) = inbox.first() else { return Ok(Claim::Nothing) };
@@ -46,15 +46,17 @@ pub(super) fn claim(desk: &Desk, here: Conversation, gathered: usize) -> Result<
         if desk.scope(here.chat)? != Scope::Owner && desk.db.state(Key::Paused)? == Some(true) {
             return Ok(Claim::Nothing);
         }
-        let joins = |it: &&Queued| {
-            matches!(it.work, Work::Message(_))
-                && (it.user, it.session, it.private) == (first.user, first.session, first.private)
-        };
-        let batch: Vec<&Queued> = if joins(&first) { inbox.iter().take_while(joins).collect() } else { vec![first] };
-        if batch.len() != gathered
-            && matches!(batch.last().map(|it| &it.work), Some(Work::Message(said)) if said.in_album)
-        {
+        let mut batch = batch(&inbox, first);
+        if batch.len() != gathered && batch.last().and_then(|it| album(it)).is_some() {
             return Ok(Claim::Gathering(batch.len(), ALBUM_PAUSE));
+        }
+        let asked: Vec<_> = batch.iter().filter(|it| !is_overheard(it)).filter_map(|it| album(it)).collect();
+        for unasked in batch.extract_if(.., |it| is_overheard(it) && album(it).is_none_or(|it| !asked.contains(&it))) {
+            desk.db.dequeue(unasked.id)?;
+        }
+        if batch.is_empty() {
+            gathered = 0;
+            continue;
         }
         if let Some(until) = throttled_until(desk, first)? {
             return Ok(Claim::Throttled(until));
@@ -64,6 +66,26 @@ pub(super) fn claim(desk: &Desk, here: Conversation, gathered: usize) -> Result<
             None => batch.iter().try_for_each(|it| desk.db.dequeue(it.id).map(drop))?,
         }
     }
+}
+
+/// What one person said in a row, and the rest of their albums even if someone spoke in between.
+fn batch<'a>(inbox: &'a [Queued], first: &'a Queued) -> Vec<&'a Queued> {
+    let joins = |it: &Queued| {
+        matches!(it.work, Work::Message(_))
+            && (it.user, it.session, it.private) == (first.user, first.session, first.private)
+    };
+    let (in_a_row, later) = inbox.split_at(inbox.iter().take_while(|it| joins(it)).count().max(1));
+    let albums: Vec<_> = in_a_row.iter().filter_map(album).collect();
+    let strays = later.iter().filter(|it| joins(it) && album(it).is_some_and(|it| albums.contains(&it)));
+    in_a_row.iter().chain(strays).collect()
+}
+
+fn album(queued: &Queued) -> Option<&str> {
+    if let Work::Message(said) = &queued.work { said.album.as_deref() } else { None }
+}
+
+fn is_overheard(queued: &Queued) -> bool {
+    matches!(&queued.work, Work::Message(said) if said.overheard)
 }
 
 /// Past the limit messages wait, and join into one turn; none is dropped.

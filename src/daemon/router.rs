@@ -8,7 +8,7 @@ use crate::{
     commands::{self, Refused, Slash},
     domain::{
         conversation::Scope,
-        event::{Event, Incoming, Tap},
+        event::{Attachment, Event, Incoming, Tap},
         ids::{ChatId, OfferId},
         offer::Press,
         path::HomePath,
@@ -17,7 +17,7 @@ use crate::{
         work::{MessageOrigin, Said, Work},
     },
     home::Desk,
-    store::{Asker, DecisionState, NewMessage, Queued},
+    store::{Asker, DecisionState, NewMessage},
     wording::say,
 };
 
@@ -77,7 +77,7 @@ fn on_message(desk: &Desk, mut message: Incoming) -> Result<()> {
     message.addressed &= !(message.forwarded && here.chat.is_group());
     let own_words = !message.forwarded && message.attachment.is_none();
     let command = Slash::parse(&message.text)
-        .filter(|_| own_words && message.addressed)
+        .filter(|(command, _)| message.addressed && (own_words || !message.forwarded && command.opens_talk()))
         .map(|(command, rest)| (command, rest.to_owned()));
     if !access::admits(desk, user, here.chat)? {
         let knocks = !here.chat.is_group() && matches!(command, Some((Slash::Start, _)));
@@ -87,11 +87,9 @@ fn on_message(desk: &Desk, mut message: Incoming) -> Result<()> {
 
     let mut after_offer = None;
     match command {
-        // What follows /private is the first private message.
-        Some((Slash::Private, rest))
-            if !["", "on", "off"].contains(&rest.to_lowercase().as_str()) && message.reply_to.is_none() =>
-        {
-            commands::run(desk, &message, Slash::Private, "on")?;
+        // What comes with /new or /private is the first message of the new conversation.
+        Some((command, rest)) if command.opens_talk() && (!own_words || is_talk(&rest)) => {
+            commands::run(desk, &message, command, "on")?;
             message.text = rest;
         }
         Some((command, rest)) => {
@@ -112,16 +110,15 @@ fn on_message(desk: &Desk, mut message: Incoming) -> Result<()> {
     queue(desk, message, after_offer)
 }
 
+fn is_talk(rest: &str) -> bool {
+    !["", "on", "off"].contains(&rest.to_lowercase().as_str())
+}
+
 fn queue(desk: &Desk, message: Incoming, after_offer: Option<OfferId>) -> Result<()> {
     let row = store(desk, &message, if message.forwarded { MessageOrigin::Forward } else { MessageOrigin::Typed })?;
     let here = message.conversation;
-    // In a group only the captioned photo of an album carries the mention.
-    let joins_album = |queued: &Queued| {
-        queued.user == message.from.id
-            && queued.turn.is_none()
-            && matches!(&queued.work, Work::Message(said) if said.in_album)
-    };
-    if !(message.addressed || message.album.is_some() && desk.db.inbox(here)?.iter().any(joins_album)) {
+    // In a group only one part of an album carries the mention, and it may be yet to come.
+    if !message.addressed && (message.album.is_none() || message.forwarded) {
         return Ok(());
     }
     desk.db.update_conversation(here, |state| state.focus = None)?;
@@ -129,8 +126,11 @@ fn queue(desk: &Desk, message: Incoming, after_offer: Option<OfferId>) -> Result
         .reply_to
         .map(|quoted| clip(&desk.redactor.redact(&quoted.text), LONGEST_QUOTED))
         .filter(|text| !text.is_empty());
+    let attachment = message
+        .attachment
+        .map(|it| Attachment { name: it.name.as_deref().map(|name| desk.redactor.redact(name).into_owned()), ..it });
     let said =
-        Said { message: row, quoted, attachment: message.attachment, in_album: message.album.is_some(), after_offer };
+        Said { message: row, quoted, attachment, album: message.album, overheard: !message.addressed, after_offer };
     desk.db.enqueue(here, message.from.id, &Work::Message(said)).map(drop)
 }
 

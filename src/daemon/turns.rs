@@ -1,7 +1,10 @@
 //! The worker of one conversation: it takes its inbox in order, a turn at a time, and always leaves an answer.
 
-use anyhow::Result;
+use std::panic::AssertUnwindSafe;
+
+use anyhow::{Result, anyhow};
 use chrono::Duration;
+use futures_util::FutureExt;
 use tokio::sync::watch;
 
 use super::{
@@ -37,7 +40,11 @@ pub(super) async fn work(shared: &Shared, here: Conversation) -> Result<()> {
         match home.write(next).await? {
             (Claim::Turn(turn, works), Some(prepared)) => {
                 gathered = 0;
-                if let Err(error) = take_turn(shared, &turn, &works, prepared).await {
+                // A turn that stayed in the inbox after a panic would block its conversation for good.
+                let result = AssertUnwindSafe(take_turn(shared, &turn, &works, prepared)).catch_unwind().await;
+                if let Err(error) =
+                    result.unwrap_or_else(|_| Err(anyhow!("an internal error; please report it with the log")))
+                {
                     if store::is_outage(&error) {
                         return Err(error);
                     }
@@ -146,7 +153,12 @@ fn finish(desk: &Desk, turn: &Turn, works: &[Work], finished: &Finished) -> Resu
 fn after_reply(desk: &Desk, turn: &Turn) -> Result<()> {
     let noted = desk.db.turn_lessons(turn.id)?;
     for card in noted.iter().filter(|it| it.card) {
-        offer_card(desk, turn.conversation, &desk.db.lesson(card.lesson)?)?;
+        // The lesson stays open for the next review, and the reply must not fail with its card.
+        match desk.db.attempt(|| offer_card(desk, turn.conversation, &desk.db.lesson(card.lesson)?)) {
+            Err(error) if store::is_outage(&error) => return Err(error),
+            Err(error) => tracing::warn!("the card of lesson {} was not shown: {error:#}", card.lesson),
+            Ok(_) => {}
+        }
     }
     if turn.origin != TurnOrigin::Message || turn.private {
         return Ok(());

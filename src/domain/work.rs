@@ -41,7 +41,10 @@ pub struct Said {
     pub message: i64,
     pub quoted: Option<String>,
     pub attachment: Option<Attachment>,
-    pub in_album: bool,
+    pub album: Option<String>,
+    /// Not addressed to the assistant: it is answered only if another part of its album is.
+    #[serde(default)]
+    pub overheard: bool,
     /// The offer that it may be answering in words that code doesn't know.
     pub after_offer: Option<OfferId>,
 }

@@ -114,6 +114,8 @@ impl Db {
         )?;
         let notes = [from, to].map(|chat| HomePath::group_notes(chat).to_string());
         self.run("UPDATE lessons SET record = replace(record, ?1, ?2) WHERE instr(record, ?1)", notes)?;
+        // A running turn goes on under the new id, and must not run under both.
+        self.wake(Wake::Stop(Conversation::of(from)));
         self.wake(Wake::Outbox(to));
         self.wake(Wake::Inbox(Conversation::of(to)));
         Ok(())

@@ -1,71 +1,108 @@
 //! Removes a message, and every copy of its words, from the database.
 
 use anyhow::Result;
-use serde_json::Value;
 
-use super::{Db, StoredMessage, sql::topic};
-use crate::domain::{ids::LessonId, lesson::Status};
-
-const GONE: &str = "[forgotten]";
+use super::{
+    Db, StoredMessage,
+    scrub::{GONE, LOOKUPS},
+    sql::{At, topic},
+};
+use crate::domain::{
+    ids::{LessonId, TurnId},
+    lesson::Status,
+};
 
 /// Shorter text occurs in too many unrelated places to be removed wherever it is found.
 const SHORTEST_COPY: usize = 8;
-
-/// Columns that can hold a copy of what someone said, and whether each is JSON.
-const COPIES: [(&str, &str, bool); 13] = [
-    ("messages", "text", false),
-    ("turns", "said", false),
-    ("turns", "request", false),
-    ("turns", "reply", false),
-    ("turns", "steps", true),
-    ("turns", "work", true),
-    ("tool_calls", "args_json", false),
-    ("tool_calls", "result", false),
-    ("tool_calls", "error", false),
-    ("inbox", "work", true),
-    ("outbox", "post", true),
-    ("sightings", "record", true),
-    ("runs", "record", true),
-];
 
 impl Db {
     /// Returns the texts that files may hold too: the message, quotes of it, and lessons that rested on it alone.
     pub fn forget(&self, message: &StoredMessage) -> Result<Vec<String>> {
         self.purge_log.set(true);
+        let is_long = |text: &String| text.chars().count() >= SHORTEST_COPY;
         let mut texts = vec![message.text.clone()];
-        for lesson in self.lessons_quoting(message.row)? {
-            texts.extend(self.forget_sighting(lesson, message.row)?);
-        }
         self.run("DELETE FROM inbox WHERE work ->> '$.message.message' = ?", [message.row])?;
-        self.run("DELETE FROM messages WHERE id = ?", [message.row])?;
-        if let Some(turn) = message.turn {
-            self.stop_turn(&self.turn(turn)?)?;
-            self.run("DELETE FROM messages WHERE turn_id = ? AND direction = 'out'", [turn])?;
-            self.run("DELETE FROM outbox WHERE post ->> 'turn' = ?", [turn])?;
-            self.run("DELETE FROM tool_calls WHERE turn_id = ?", [turn])?;
-            self.run(
-                "UPDATE turns SET state = 'withdrawn', said = '', request = '', steps = NULL, reply = NULL, work = '[]' WHERE id = ?",
-                [turn],
-            )?;
+        self.drop_quotations(message)?;
+        for turn in self.turns_answering(message)? {
+            // The turn has the words as they were before an edit.
+            texts.extend((message.edits > 0).then_some(self.turn(turn)?.said));
+            self.erase_turn(turn)?;
         }
-        // Summaries and the digests of reflections and wrap-ups retell it in other words.
-        let conversation = message.conversation;
+        self.run("DELETE FROM messages WHERE id = ?", [message.row])?;
+        self.drop_retellings(message)?;
+
+        texts.retain(is_long);
+        texts.extend(self.unlearn(message)?);
+        texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
+        for text in texts.iter().filter(|text| is_long(text)) {
+            self.scrub(text, message)?;
+        }
+        Ok(texts)
+    }
+
+    /// Keeps a message and its turns from learning. Returns what the files of learning may hold of it already.
+    pub fn make_private(&self, message: &StoredMessage) -> Result<Vec<String>> {
+        self.run("UPDATE messages SET private = 1 WHERE id = ?", [message.row])?;
+        self.run("UPDATE inbox SET private = 1 WHERE work ->> '$.message.message' = ?", [message.row])?;
+        for turn in self.turns_answering(message)? {
+            self.run("UPDATE messages SET private = 1 WHERE turn_id = ?", [turn])?;
+            self.run("UPDATE turns SET private = 1 WHERE id = ?", [turn])?;
+        }
+        self.unlearn(message)
+    }
+
+    /// Its present turn, and those that /retry replaced.
+    fn turns_answering(&self, message: &StoredMessage) -> Result<Vec<TurnId>> {
+        self.all(
+            "SELECT id FROM turns WHERE id = ?1 UNION
+             SELECT turns.id FROM turns, json_each(work) WHERE chat_id = ?2 AND started_at >= ?3
+             AND value ->> '$.message.message' = ?4",
+            (message.turn, message.conversation.chat, At(message.at), message.row),
+            |row| row.get(0),
+        )
+    }
+
+    fn erase_turn(&self, turn: TurnId) -> Result<()> {
+        // Messages that shared a running turn still get their answer.
+        self.run("UPDATE inbox SET turn_id = NULL WHERE turn_id = ?", [turn])?;
+        self.stop_turn(&self.turn(turn)?)?;
+        self.run("DELETE FROM messages WHERE turn_id = ? AND direction = 'out'", [turn])?;
+        self.run("DELETE FROM outbox WHERE post ->> 'turn' = ?", [turn])?;
+        self.run("DELETE FROM tool_calls WHERE turn_id = ?", [turn])?;
+        self.run(
+            "UPDATE turns SET state = 'withdrawn', said = '', request = '', steps = NULL, reply = NULL, work = '[]' WHERE id = ?",
+            [turn],
+        )
+        .map(drop)
+    }
+
+    /// Summaries, reflections and wrap-ups retell it in other words, and a search shows any part of it.
+    fn drop_retellings(&self, message: &StoredMessage) -> Result<()> {
+        let (conversation, since) = (message.conversation, || At(message.at));
         self.run(
             "UPDATE conversations SET summary = NULL WHERE chat_id = ? AND topic_id = ?",
             (conversation.chat, topic(conversation)),
         )?;
-        let retelling = "SELECT id FROM turns WHERE origin IN ('reflection', 'wrap_up') AND started_at >= ?";
-        let since = || [super::sql::At(message.at)];
-        self.run(&format!("DELETE FROM tool_calls WHERE turn_id IN ({retelling})"), since())?;
+        let retelling = "SELECT id FROM turns WHERE started_at >= ?1
+                         AND (origin = 'reflection' OR origin = 'wrap_up' AND chat_id = ?2)";
+        self.run(&format!("DELETE FROM tool_calls WHERE turn_id IN ({retelling})"), (since(), conversation.chat))?;
         self.run(
             &format!("UPDATE turns SET request = '', steps = NULL, reply = NULL WHERE id IN ({retelling})"),
-            since(),
+            (since(), conversation.chat),
         )?;
+        self.run(
+            &format!("UPDATE turns SET steps = NULL WHERE state != 'running' AND id IN (SELECT turn_id FROM tool_calls WHERE {LOOKUPS})"),
+            [since()],
+        )?;
+        self.run(&format!("UPDATE tool_calls SET result = '' WHERE result IS NOT NULL AND {LOOKUPS}"), [since()])
+            .map(drop)
+    }
 
-        texts.retain(|text| text.chars().count() >= SHORTEST_COPY);
-        texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
-        for text in &texts {
-            self.scrub(text)?;
+    /// Takes it out of the evidence. Returns the quotes, and the words of lessons that rested on it alone.
+    fn unlearn(&self, message: &StoredMessage) -> Result<Vec<String>> {
+        let mut texts = Vec::new();
+        for lesson in self.lessons_quoting(message.row)? {
+            texts.extend(self.forget_sighting(lesson, message.row)?);
         }
         Ok(texts)
     }
@@ -90,49 +127,4 @@ impl Db {
         self.save_lesson(&lesson)?;
         Ok(texts)
     }
-
-    fn scrub(&self, text: &str) -> Result<()> {
-        // Inside JSON it is escaped, and inside JSON within JSON twice.
-        let escape = |text: &str| Value::from(text).to_string().strip_prefix('"')?.strip_suffix('"').map(str::to_owned);
-        let once = escape(text).unwrap_or_default();
-        let twice = escape(&once).unwrap_or_default();
-        for (table, column, is_json) in COPIES {
-            let spellings = if is_json { [once.as_str(), twice.as_str()] } else { [text, once.as_str()] };
-            for spelling in spellings {
-                let rows = self.all(
-                    &format!("SELECT rowid, {column} FROM {table} WHERE instr({column}, ?)"),
-                    [spelling],
-                    |row| row.try_into(),
-                )?;
-                for (row, value) in rows as Vec<(i64, String)> {
-                    let clean =
-                        if is_json { scrub_json(&value, [text, &once])? } else { value.replace(spelling, GONE) };
-                    self.run(&format!("UPDATE {table} SET {column} = ? WHERE rowid = ?"), (clean, row))?;
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Touches only prose, so that keys, dates and the names of variants stay readable.
-fn scrub_json(json: &str, spellings: [&str; 2]) -> Result<String> {
-    const PROSE: [&str; 6] = ["text", "arguments", "quote", "quoted", "markdown", "summary"];
-    fn walk(value: &mut Value, prose: bool, spellings: [&str; 2]) {
-        match value {
-            Value::String(text) if prose => *text = text.replace(spellings[0], GONE).replace(spellings[1], GONE),
-            Value::Array(items) => items.iter_mut().for_each(|item| walk(item, prose, spellings)),
-            Value::Object(fields) => {
-                // The provider's signed copy of a message can't be altered, only dropped.
-                fields.shift_remove("raw");
-                fields
-                    .iter_mut()
-                    .for_each(|(key, field)| walk(field, prose || PROSE.contains(&key.as_str()), spellings));
-            }
-            _ => {}
-        }
-    }
-    let mut value = serde_json::from_str(json)?;
-    walk(&mut value, false, spellings);
-    Ok(value.to_string())
 }

@@ -215,11 +215,14 @@ impl Db {
         self.run("UPDATE messages SET origin = 'command' WHERE id = ?", [row]).map(drop)
     }
 
-    /// Keeps a message and its turn from learning.
-    pub fn make_private(&self, message: &StoredMessage) -> Result<()> {
-        self.run("UPDATE messages SET private = 1 WHERE id = ? OR turn_id = ?", (message.row, message.turn))?;
-        self.run("UPDATE turns SET private = 1 WHERE id = ?", [message.turn])?;
-        self.run("UPDATE inbox SET private = 1 WHERE work ->> '$.message.message' = ?", [message.row]).map(drop)
+    /// People's messages in this conversation's turns that were edited since then.
+    pub fn edited_messages(&self, of: Conversation, since: Time) -> Result<Vec<StoredMessage>> {
+        self.all(
+            "SELECT * FROM messages INDEXED BY messages_changed WHERE changed_at >= ? AND chat_id = ? AND topic_id = ?
+             AND edits > 0 AND origin = 'typed' AND turn_id IS NOT NULL",
+            (At(since), of.chat, topic(of)),
+            message,
+        )
     }
 
     /// The last part that a post was sent as.

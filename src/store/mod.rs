@@ -14,6 +14,7 @@ mod query;
 mod queues;
 mod reminders;
 mod runs;
+mod scrub;
 mod sql;
 mod state;
 mod statistics;

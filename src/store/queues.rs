@@ -96,6 +96,25 @@ impl Db {
         Ok(self.run("DELETE FROM inbox WHERE id = ?", [queued])? > 0)
     }
 
+    /// Drops the messages that no turn has taken up, of one person or of all. False if there were none.
+    pub fn dequeue_messages(&self, of: Conversation, whose: Option<UserId>) -> Result<bool> {
+        self.run(
+            "DELETE FROM inbox WHERE chat_id = ?1 AND topic_id = ?2 AND (?3 IS NULL OR user_id = ?3)
+             AND turn_id IS NULL AND work -> 'message' IS NOT NULL",
+            (of.chat, topic(of), whose),
+        )
+        .map(|dropped| dropped > 0)
+    }
+
+    /// Whether a reminder with this text has fallen due already and still waits for its turn.
+    pub fn reminder_waits(&self, of: Conversation, user: UserId, text: &str) -> Result<bool> {
+        self.count(
+            "SELECT count(*) FROM inbox WHERE chat_id = ? AND topic_id = ? AND user_id = ? AND work ->> '$.reminder.text' = ?",
+            (of.chat, topic(of), user, text),
+        )
+        .map(|waiting| waiting > 0)
+    }
+
     pub fn waiting_conversations(&self) -> Result<Vec<Conversation>> {
         self.all("SELECT DISTINCT chat_id, topic_id FROM inbox", [], sql::conversation)
     }
@@ -132,8 +151,18 @@ impl Db {
         })
     }
 
-    pub fn note_part_sent(&self, post: PostId) -> Result<()> {
-        self.run("UPDATE outbox SET parts_sent = parts_sent + 1 WHERE id = ?", [post]).map(drop)
+    /// The latest message in the model's words that has not gone out yet.
+    pub fn waiting_speech(&self, to: Conversation) -> Result<Option<PostId>> {
+        self.value(
+            "SELECT max(id) FROM outbox WHERE chat_id = ? AND coalesce(post ->> '$.to.topic', 0) = ?
+             AND post ->> 'origin' = 'reply' AND post ->> 'action' = 'send'",
+            (to.chat, topic(to)),
+        )
+    }
+
+    /// False if the post has left the outbox meanwhile, as a forgotten reply does.
+    pub fn note_part_sent(&self, post: PostId) -> Result<bool> {
+        Ok(self.run("UPDATE outbox SET parts_sent = parts_sent + 1 WHERE id = ?", [post])? > 0)
     }
 
     pub fn finish_post(&self, post: PostId) -> Result<()> {

@@ -6,10 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Caller, Rights, Toolbox};
-use crate::{
-    domain::work::TurnOrigin,
-    store::{Sight, Store},
-};
+use crate::store::Store;
 
 #[derive(Deserialize, JsonSchema)]
 struct Query {
@@ -19,7 +16,6 @@ struct Query {
 pub fn add(tools: &mut Toolbox, store: Store) {
     tools.add("database_query", Rights::ALWAYS.owner_alone(), move |caller: Arc<Caller>, given: Query| {
         let store = store.clone();
-        let learning = matches!(caller.turn.origin, TurnOrigin::Reflection | TurnOrigin::WrapUp);
-        async move { store.query(given.sql, if learning { Sight::NotPrivate } else { Sight::Everything }).await }
+        async move { store.query(given.sql, caller.sight()).await }
     });
 }

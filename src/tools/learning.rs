@@ -25,6 +25,13 @@ pub fn add(tools: &mut Toolbox) {
     tools.add_at_desk("wrap_up", Rights::WHEN_ASKED, wrap_up);
 }
 
+/// Asks the database, because a message can be made private while its turn runs.
+pub(super) fn refuse_if_private(desk: &Desk, caller: &Caller) -> Result<()> {
+    let private = desk.db.turn(caller.turn.id)?.private;
+    ensure!(!private, "this conversation is private, so nothing is learned or saved from it; /private ends that");
+    Ok(())
+}
+
 /// Sends a draft down the pipeline, and says to the model what became of it. `card` shows it right after the reply.
 pub fn propose(
     desk: &Desk,
@@ -34,7 +41,7 @@ pub fn propose(
     same_as: Option<LessonId>,
     card: bool,
 ) -> Result<String> {
-    ensure!(!caller.turn.private, "this conversation is private, so nothing is learned from it; go on without this");
+    refuse_if_private(desk, caller)?;
     (draft.scope, draft.person) = (caller.scope, caller.turn.user);
     let evidence = quote.map(|quote| lessons::verify(desk, &caller.turn, draft.kind, quote)).transpose()?;
     let may_open = match caller.run_from {

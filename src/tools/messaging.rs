@@ -46,7 +46,7 @@ fn target(
     };
     candidates
         .into_iter()
-        .find(fits)
+        .find(|message| message.conversation == conversation && fits(message))
         .context("this chat has no such message for that; leave message_id out for the latest")
 }
 
@@ -72,15 +72,16 @@ fn edit(desk: &Desk, caller: &Caller, given: Edit) -> Result<String> {
         (1..=4000).contains(&given.text.trim().encode_utf16().count()),
         "an edited message has 1 to 4,000 characters"
     );
-    // A digest or a receipt is the product's word, which the model must not be able to rewrite.
-    let message = target(desk, caller, given.message_id, |it| it.origin == MessageOrigin::Reply)?;
-    post(
-        desk,
-        caller,
-        &given.text,
-        Action::Edit(message.post.context("that message can't be edited; send a new one")?),
-    )?;
-    Ok(format!("Message {} is edited.", message.number))
+    // What this turn has just sent may not have left the outbox yet.
+    let edited = match desk.db.waiting_speech(caller.turn.conversation)?.filter(|_| given.message_id.is_none()) {
+        Some(waiting) => waiting,
+        // A digest or a receipt is the product's word, which the model must not be able to rewrite.
+        None => target(desk, caller, given.message_id, |it| it.origin == MessageOrigin::Reply)?
+            .post
+            .context("that message can't be edited; send a new one")?,
+    };
+    post(desk, caller, &given.text, Action::Edit(edited))?;
+    Ok("The message is edited.".into())
 }
 
 #[derive(Deserialize, JsonSchema)]

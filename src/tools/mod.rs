@@ -27,7 +27,7 @@ use crate::{
     home::{Desk, Home},
     llm::ToolSpec,
     mcp::Mcp,
-    store::Turn,
+    store::{Sight, Turn},
     web::Web,
 };
 
@@ -53,6 +53,11 @@ impl Caller {
 
     pub fn is_reflection(&self) -> bool {
         self.turn.origin == TurnOrigin::Reflection
+    }
+
+    /// Private talk is shown only to private talk, because learning reads every other reply.
+    fn sight(&self) -> Sight {
+        if self.turn.private { Sight::Everything } else { Sight::NotPrivate }
     }
 
     /// The owner is there to see a card right after the reply.

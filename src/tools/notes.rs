@@ -8,6 +8,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{
     Caller, Rights, Scribe, Toolbox,
+    learning::refuse_if_private,
     memory::{base_as_read, path_in_scope, read_noting},
     propose,
 };
@@ -84,6 +85,9 @@ fn file(desk: &Desk, caller: &Caller, (change, text): Described) -> Result<Filed
     ensure!(path.as_str().ends_with(".md"), "a memory is a Markdown file; end its name in .md");
     let (Edit::Append { text: new, .. } | Edit::Patch { new, .. } | Edit::Replace { content: new, .. }) = &change.edit;
     check_wording(desk, new)?;
+    if !text.is_empty() {
+        refuse_if_private(desk, caller)?;
+    }
     Landing::new(desk).change(&change)?;
 
     if caller.is_reflection() || desk.db.turn(caller.turn.id)?.outside {

@@ -44,10 +44,8 @@ struct Set {
 fn set(desk: &Desk, caller: &Caller, given: Set) -> Result<String> {
     let (text, zone, conversation) = (given.text.trim(), desk.settings.timezone, caller.turn.conversation);
     ensure!((1..=LONGEST_TEXT).contains(&text.chars().count()), "the text must have 1 to {LONGEST_TEXT} characters");
-    ensure!(
-        desk.db.reminders_in(conversation.chat)?.len() < MOST_PER_CHAT,
-        "this chat has {MOST_PER_CHAT} reminders; cancel one first"
-    );
+    let existing = desk.db.reminders_in(conversation.chat)?;
+    ensure!(existing.len() < MOST_PER_CHAT, "this chat has {MOST_PER_CHAT} reminders; cancel one first");
     let dates = match (&given.at, given.in_seconds.filter(|seconds| *seconds != 0), &given.cron) {
         (Some(at), None, None) => vec![parse_local_time(at, desk.now, zone)?],
         (None, Some(seconds), None) => {
@@ -64,7 +62,7 @@ fn set(desk: &Desk, caller: &Caller, given: Set) -> Result<String> {
     };
     let due = *dates.first().context("that schedule never fires; check the day and the month")?;
     ensure!(due - desk.now < FURTHEST, "that is more than a century away; check the year");
-    let id = desk.db.add_reminder(&Reminder {
+    let new = Reminder {
         id: ReminderId(0),
         conversation,
         user: caller.turn.user,
@@ -74,7 +72,10 @@ fn set(desk: &Desk, caller: &Caller, given: Set) -> Result<String> {
         due,
         private: caller.turn.private,
         job: None,
-    })?;
+    };
+    // A turn that is asked again must not set it twice.
+    let same = existing.into_iter().find(|it| *it == Reminder { id: it.id, ..new.clone() });
+    let id = same.map_or_else(|| desk.db.add_reminder(&new), |it| Ok(it.id))?;
     let dates: Vec<_> = dates.into_iter().map(|date| moment(desk, date)).collect();
     Ok(format!("Reminder {id} is set. Next: {} ({zone}). Tell the person when.", dates.join(", ")))
 }
@@ -82,7 +83,8 @@ fn set(desk: &Desk, caller: &Caller, given: Set) -> Result<String> {
 fn list(desk: &Desk, caller: &Caller, _: NoArguments) -> Result<String> {
     let lines = desk.db.reminders_in(caller.turn.conversation.chat)?.into_iter().map(|reminder| {
         let repeats = reminder.cron.map(|cron| format!(", cron {cron} in {}", reminder.zone)).unwrap_or_default();
-        format!("{}. {}{repeats}: {}", reminder.id, moment(desk, reminder.due), reminder.text)
+        let text = if reminder.private && !caller.turn.private { "(private)" } else { &reminder.text };
+        format!("{}. {}{repeats}: {text}", reminder.id, moment(desk, reminder.due))
     });
     let lines: Vec<_> = lines.collect();
     Ok(if lines.is_empty() { "This chat has no reminders.".into() } else { lines.join("\n") })

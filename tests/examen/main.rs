@@ -1,9 +1,18 @@
 //! The real wiring against fake servers on loopback. One binary, to keep linking short.
 
+mod access;
+mod chat;
 mod documents;
+mod faults;
+mod groups;
 mod mcp;
+mod media;
+mod privacy;
 mod real_model;
+mod reminders;
 mod support;
 mod telegram;
+mod terminal;
+mod tools;
 mod web;
 mod wires;

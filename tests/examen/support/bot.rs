@@ -207,6 +207,20 @@ impl Bot {
         new.map(|message| message.text).collect::<Vec<_>>().join("\n")
     }
 
+    /// Settles while the clock keeps leaping, for a wait that may not have begun yet.
+    pub async fn hurry(&self, leap: chrono::Duration) {
+        let leaping = async {
+            loop {
+                self.clock.advance(leap);
+                tokio::time::sleep(Duration::from_millis(20)).await;
+            }
+        };
+        tokio::select! {
+            () = self.settle() => {}
+            () = leaping => {}
+        }
+    }
+
     /// Waits until each update is taken in, nothing is due, and the queues are empty.
     pub async fn settle(&self) {
         let due = |column| format!("julianday({column}) <= julianday('{}')", self.clock.now().format("%F %T%.3f"));

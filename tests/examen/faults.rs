@@ -1,0 +1,134 @@
+//! Telegram and the model misbehave, and each message is still answered once.
+
+use chrono::Duration;
+use serde_json::json;
+
+use crate::support::{
+    bot::{Bot, FRIEND, OWNER, WIRES},
+    model::{FakeModel, MODEL_NAME, Step},
+    telegram::Fault,
+};
+
+#[tokio::test]
+async fn a_message_sent_while_down_and_delivered_twice_is_answered_once() {
+    let mut bot = Bot::new().await;
+    let (chat, from) = (json!({"id": OWNER, "type": "private"}), json!({"id": OWNER, "first_name": "Ada"}));
+    let update =
+        bot.telegram.push("message", json!({"message_id": 900, "date": 1, "chat": chat, "from": from, "text": "Hi"}));
+    bot.restart().await;
+    bot.settle().await;
+    bot.restart().await;
+    bot.telegram.redeliver(update);
+    bot.say("/help").await;
+    assert_eq!(bot.count(OWNER, "Noted."), 1);
+}
+
+#[tokio::test]
+async fn a_resumed_turn_repeats_no_tool() {
+    for wire in WIRES {
+        let mut bot = Bot::new().await.wire(wire).run().await;
+        let (slow, gate) = Step::text("Done.").held();
+        bot.model.on("Work", [Step::call("telegram_send_message", json!({"text": "On it"})), slow]);
+        bot.telegram.say(OWNER, "Work");
+        gate.reached().await;
+        bot.restart().await;
+        gate.release();
+        bot.settle().await;
+        assert_eq!((bot.count(OWNER, "On it"), bot.count(OWNER, "Done.")), (1, 1));
+    }
+}
+
+#[tokio::test]
+async fn lower_update_ids_are_heard() {
+    let mut bot = Bot::new().await;
+    bot.telegram.number_updates_from(5000);
+    bot.restart().await;
+    bot.say("Hello").await;
+    bot.telegram.number_updates_from(7);
+    bot.restart().await;
+    assert_eq!(bot.say("Hello again").await, "Noted.");
+}
+
+#[tokio::test]
+async fn a_dropped_connection_costs_at_most_one_resend_and_an_outage_nothing() {
+    let bot = Bot::start().await;
+    for (faults, copies) in [(vec![Fault::DropAfterTaking; 5], 2), (vec![Fault::Error(502, "Bad Gateway"); 5], 3)] {
+        bot.telegram.fail_next("sendMessage", faults);
+        bot.telegram.say(OWNER, "Hello");
+        bot.hurry(Duration::seconds(10)).await;
+        assert_eq!(bot.count(OWNER, "Noted."), copies);
+    }
+}
+
+#[tokio::test]
+async fn a_rate_limit_resumes_at_its_part_while_other_chats_go_on() {
+    let bot = Bot::start().await;
+    let mut parts = 0;
+    bot.telegram.fault(move |method, params| {
+        let counts = method == "sendMessage" && params["chat_id"] == OWNER;
+        parts += usize::from(counts);
+        (counts && parts == 2).then_some(Fault::RetryAfter(600))
+    });
+    bot.model.on("Tell all", [["a", "b", "c"].map(|letter| letter.repeat(3000)).join("\n\n")]);
+    bot.telegram.say(OWNER, "Tell all");
+    bot.telegram.wait_for_calls("sendMessage", 2).await;
+    bot.telegram.say(FRIEND, "Hello");
+    bot.telegram.see(FRIEND, "Noted.").await;
+    assert_eq!(bot.count(OWNER, ""), 1);
+    bot.hurry(Duration::minutes(10)).await;
+    assert_eq!(String::from_iter(bot.telegram.sent(OWNER).iter().filter_map(|it| it.text.chars().next())), "abc");
+}
+
+#[tokio::test]
+async fn a_blocked_message_is_given_up_and_the_next_goes_out() {
+    let bot = Bot::start().await;
+    bot.telegram.fail_next("sendMessage", [Fault::Error(403, "Forbidden: bot was blocked by the user")]);
+    assert_eq!((bot.say("One").await, bot.say("Two").await), (String::new(), "Noted.".into()));
+}
+
+#[tokio::test]
+async fn the_daemon_polls_on_through_conflicts() {
+    let bot = Bot::new().await;
+    bot.telegram.fail_next("getUpdates", vec![Fault::Error(409, "Conflict: terminated by other getUpdates"); 20]);
+    let bot = bot.run().await;
+    assert!(!examen::daemon::is_healthy(&bot.path("")));
+    bot.telegram.say(OWNER, "Hello");
+    bot.hurry(Duration::seconds(10)).await;
+    assert_eq!(bot.count(OWNER, "Noted."), 1);
+}
+
+#[tokio::test]
+async fn a_blank_reply_is_never_speech() {
+    for wire in WIRES {
+        let bot = Bot::new().await.wire(wire).run().await;
+        assert!(bot.turn("Speak", [" \n"]).await.contains("couldn't answer"));
+        assert!(bot.column::<i64>("SELECT id FROM messages WHERE origin = 'reply'").is_empty());
+        assert_eq!(bot.say("Hello").await, "Noted.");
+    }
+}
+
+#[tokio::test]
+async fn a_context_that_is_too_long_is_tried_once_with_less_history() {
+    let bot = Bot::start().await;
+    bot.say(&"calm sea, ".repeat(300)).await;
+    let refusal = Step::error(400, "This model's maximum context length is 900 tokens");
+    assert_eq!(bot.turn("And now?", [Step::attempts([refusal, "Shorter.".into()])]).await, "Shorter.");
+    assert!(!bot.model.last_request().text().contains("calm sea"));
+}
+
+#[tokio::test]
+async fn the_owner_hears_once_why_guests_get_no_answer_or_the_fallbacks() {
+    let spare = FakeModel::start().await;
+    for (fallback, answer) in [(false, "Sorry"), (true, "Noted.")] {
+        let mut bot = Bot::new().await;
+        if fallback {
+            bot = bot.set("EXAMEN_FALLBACK_MODEL", MODEL_NAME).set("EXAMEN_FALLBACK_BASE_URL", spare.url());
+        }
+        bot.restart().await;
+        bot.model.otherwise(Step::error(401, "invalid key"));
+        for _ in 0..2 {
+            assert!(bot.say_in(FRIEND, FRIEND, "Hello").await.starts_with(answer));
+        }
+        assert_eq!((bot.count(OWNER, "EXAMEN_API_KEY"), bot.count(FRIEND, "EXAMEN_API_KEY")), (1, 0));
+    }
+}

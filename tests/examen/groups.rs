@@ -1,0 +1,62 @@
+//! Groups: following the talk, topics, and becoming a supergroup.
+
+use chrono::Duration;
+use serde_json::json;
+
+use crate::support::{
+    bot::{Bot, FRIEND, GROUP, STRANGER},
+    model::Step,
+    telegram::{BOT_NAME, Fault},
+};
+
+const SUPERGROUP: i64 = -100_900;
+
+#[tokio::test]
+async fn it_follows_the_talk_and_answers_when_asked() {
+    let bot = Bot::start().await;
+    assert_eq!(bot.send(STRANGER, GROUP, json!({"text": "We sail at six"})).await, "");
+    assert_eq!(bot.send(FRIEND, GROUP, json!({"text": "/new@another_bot"})).await, "");
+    assert_eq!(bot.say_in(FRIEND, GROUP, "When?").await, "Noted.");
+    assert!(bot.model.last_request().asked().contains("We sail at six"));
+    let answer = bot.telegram.see(GROUP, "Noted.").await;
+    assert_eq!(bot.after(GROUP, || drop(bot.telegram.reply(FRIEND, &answer, "Sure?"))).await, "Noted.");
+}
+
+#[tokio::test]
+async fn only_a_real_topic_is_a_conversation_and_its_reminders_stay_in_it() {
+    let bot = Bot::start().await;
+    let thread = |text: &str, is_topic: bool| json!({"text": format!("@{BOT_NAME} {text}"), "message_thread_id": 9, "is_topic_message": is_topic});
+    bot.say_in(FRIEND, GROUP, "Anchors").await;
+    bot.send(FRIEND, GROUP, thread("In a thread", false)).await;
+    assert!(bot.model.last_request().text().contains("Anchors"));
+
+    bot.model.on("In a topic", [Step::call("reminder_set", json!({"text": "Tide", "in_seconds": 60}))]);
+    bot.send(FRIEND, GROUP, thread("In a topic", true)).await;
+    assert!(!bot.model.last_request().text().contains("Anchors"));
+    bot.pass(Duration::seconds(62)).await;
+    let topics: Vec<_> = bot.telegram.sent(GROUP).iter().map(|message| message.topic).collect();
+    assert_eq!(topics, [None, None, Some(9), Some(9)]);
+}
+
+#[tokio::test]
+async fn access_history_notes_and_reminders_follow_a_migration() {
+    let bot = Bot::start().await;
+    bot.tool_in(FRIEND, GROUP, "memory_remember", json!({"kind": "fact", "text": "The club meets on Fridays"})).await;
+    bot.tool_in(FRIEND, GROUP, "reminder_set", json!({"text": "Pay the mooring", "in_seconds": 600})).await;
+    bot.send(FRIEND, GROUP, json!({"migrate_to_chat_id": SUPERGROUP})).await;
+    bot.send(FRIEND, SUPERGROUP, json!({"migrate_from_chat_id": GROUP})).await;
+
+    assert_eq!(bot.say_in(FRIEND, SUPERGROUP, "Still here?").await, "Noted.");
+    assert!(bot.model.last_request().text().contains("Errand 0"));
+    assert_eq!(bot.read("memories/notes/groups/-100900.md").matches("- The club meets on Fridays").count(), 1);
+    bot.pass(Duration::minutes(11)).await;
+    assert_eq!(bot.count(SUPERGROUP, "Pay the mooring"), 1);
+}
+
+#[tokio::test]
+async fn a_reply_that_meets_a_migration_arrives_once_in_the_new_chat() {
+    let bot = Bot::start().await;
+    bot.telegram.fail_next("sendMessage", [Fault::Migrated(SUPERGROUP)]);
+    bot.say_in(FRIEND, GROUP, "Hello").await;
+    assert_eq!((bot.count(GROUP, ""), bot.count(SUPERGROUP, "Noted.")), (0, 1));
+}

@@ -1,0 +1,77 @@
+//! Photos, albums, documents and voice notes.
+
+use axum::{Json, Router, routing::post};
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use serde_json::{Value, json};
+
+use crate::support::{
+    bot::{Bot, FRIEND, GROUP, OWNER, STRANGER, WIRES},
+    site::Site,
+    telegram::BOT_NAME,
+};
+
+const JPEG: &[u8] = b"\xFF\xD8\xFF\xE0 a small picture";
+
+fn photo(bot: &Bot, album: &str, caption: Option<&str>) -> Value {
+    bot.telegram.add_file("photo", JPEG);
+    json!({"photo": [{"file_id": "photo", "width": 90}], "media_group_id": album, "caption": caption})
+}
+
+fn pictures_seen(bot: &Bot) -> Vec<usize> {
+    let picture = BASE64_STANDARD.encode(JPEG);
+    bot.model.requests().iter().map(|request| request.body.to_string().matches(&picture).count()).collect()
+}
+
+#[tokio::test]
+async fn an_album_over_two_polls_is_one_turn() {
+    for wire in WIRES {
+        let bot = Bot::new().await.wire(wire).run().await;
+        bot.telegram.say_with(OWNER, OWNER, photo(&bot, "a", Some("Which is best?")));
+        bot.telegram.wait_for("a poll", |fake| (fake.pending() == 0).then_some(())).await;
+        bot.telegram.say_with(OWNER, OWNER, photo(&bot, "a", None));
+        assert_eq!(bot.send(OWNER, OWNER, photo(&bot, "a", None)).await, "Noted.");
+        assert_eq!(pictures_seen(&bot), [3]);
+    }
+}
+
+#[tokio::test]
+async fn in_a_group_any_part_of_an_album_may_ask_and_no_other_album_comes_along() {
+    let bot = Bot::start().await;
+    bot.telegram.say_with(FRIEND, GROUP, photo(&bot, "unasked", None));
+    bot.telegram.say_with(FRIEND, GROUP, photo(&bot, "a", None));
+    bot.telegram.say_with(STRANGER, GROUP, photo(&bot, "theirs", Some("Look")));
+    bot.telegram.say_with(FRIEND, GROUP, photo(&bot, "a", Some(&format!("@{BOT_NAME} Which?"))));
+    assert_eq!(bot.send(FRIEND, GROUP, photo(&bot, "a", None)).await, "Noted.");
+    assert_eq!(pictures_seen(&bot), [3]);
+}
+
+#[tokio::test]
+async fn a_document_is_outside_content_and_what_cannot_be_read_is_named() {
+    let bot = Bot::start().await;
+    bot.telegram.add_file("text", "High water at noon");
+    bot.send(OWNER, OWNER, json!({"document": {"file_id": "text", "file_name": "tides.txt"}})).await;
+    assert!(bot.model.last_request().asked().contains("<outside source=\"tides.txt\">High water at noon"));
+
+    bot.telegram.add_file("pdf", "%PDF-1.4 and no more");
+    for (fields, why) in [
+        (json!({"document": {"file_id": "pdf", "file_name": "a.pdf"}}), "damaged"),
+        (json!({"document": {"file_id": "big", "file_size": 30_000_000}}), "20 MB"),
+        (json!({"video": {"file_id": "film"}}), "not this kind"),
+        (json!({"voice": {"file_id": "voice"}}), "EXAMEN_TRANSCRIPTION_MODEL"),
+    ] {
+        assert!(bot.send(OWNER, OWNER, fields).await.contains(why), "{why}");
+    }
+    assert_eq!(bot.model.requests().len(), 1);
+}
+
+#[tokio::test]
+async fn a_voice_note_counts_as_the_speakers_words() {
+    let hear = post(async |_: axum::body::Bytes| Json(json!({"text": "Book the slipway"})));
+    let ears = Site::serve(Router::new().route("/v1/audio/transcriptions", hear)).await;
+    let bot = Bot::new().await.set("EXAMEN_TRANSCRIPTION_MODEL", "ears");
+    let bot = bot.set("EXAMEN_TRANSCRIPTION_BASE_URL", ears.url("/v1")).run().await;
+    bot.telegram.add_file("voice", "la la");
+    bot.model.on("Book the slipway", ["Booked."]);
+    assert_eq!(bot.send(OWNER, OWNER, json!({"voice": {"file_id": "voice"}})).await, "Booked.");
+    assert_eq!(bot.column::<String>("SELECT text FROM messages WHERE origin = 'typed'"), ["Book the slipway"]);
+}

@@ -1,0 +1,186 @@
+//! What one chat may see of another, private talk, forgetting, and pasted keys.
+
+use std::{fs, path::Path};
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    bot::{Bot, FRIEND, GROUP, OWNER, STRANGER},
+    model::{Step, skill},
+    telegram::BOT_NAME,
+};
+
+/// The files of the home whose bytes hold `word`, the database and its log among them.
+fn holders(folder: &Path, word: &str) -> Vec<String> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let holds = |path: &Path| path.is_file() && String::from_utf8_lossy(&fs::read(path).unwrap()).contains(word);
+    let found = paths.flat_map(|path| match path.is_dir() {
+        true => holders(&path, word),
+        false => Vec::from_iter(holds(&path).then(|| path.display().to_string())),
+    });
+    found.collect()
+}
+
+fn assert_gone(bot: &Bot, word: &str) {
+    assert_eq!(holders(&bot.path(""), word), [""; 0], "{word} is still there");
+}
+
+async fn said(bot: &Bot, user: i64, chat: i64, text: &str) -> Value {
+    let message = bot.telegram.say_with(user, chat, json!({"text": text}));
+    bot.settle().await;
+    message
+}
+
+async fn reply(bot: &Bot, user: i64, to: &Value, text: &str) -> String {
+    bot.send(user, to["chat"]["id"].as_i64().unwrap(), json!({"text": text, "reply_to_message": to})).await
+}
+
+/// All that the model is shown in a reflection that also reads every message.
+async fn reflection(bot: &Bot) -> String {
+    let read = json!({"sql": "SELECT text FROM messages"});
+    bot.model.on(&skill("self-reflection"), [Step::call("database_query", read)]);
+    bot.say("Good night").await;
+    let before = bot.model.requests().len();
+    bot.say("/reflect run").await;
+    let seen: String = bot.model.requests().iter().skip(before).map(|request| request.text()).collect();
+    assert!(seen.contains("Good night"));
+    seen
+}
+
+fn lesson(quote: &str) -> Step {
+    let (miss, fix) = ("Used the wrong name", "Call the boat by its name");
+    Step::call("lesson_record", json!({"kind": "rule", "topic": "boat", "miss": miss, "fix": fix, "quote": quote}))
+}
+
+#[tokio::test]
+async fn no_tool_carries_the_owners_secret_into_another_chat() {
+    let bot = Bot::start().await;
+    bot.tool("memory_remember", json!({"kind": "fact", "text": "The safe is behind the zither"})).await;
+    bot.tool("memory_remember", json!({"kind": "preference", "text": "Likes the zither"})).await;
+    bot.tool("reminder_set", json!({"text": "Tune the zither", "in_seconds": 9000})).await;
+    bot.say("The safe is behind the zither").await;
+    let before = bot.model.requests().len();
+    let calls = [
+        ("database_query", json!({"sql": "SELECT text FROM messages"})),
+        ("history_search", json!({"query": "safe"})),
+        ("memory_search", json!({"query": "safe"})),
+        ("memory_list", json!({})),
+        ("memory_read", json!({"path": "memories/notes/facts.md"})),
+        ("memory_read", json!({"path": "memories/notes/users/1001.md"})),
+        ("memory_remove", json!({"old_text": "The safe"})),
+        ("telegram_send_file", json!({"name": "memories/notes/facts.md"})),
+        ("reminder_list", json!({})),
+        ("lesson_list", json!({})),
+    ];
+    bot.model.on("Dig", [Step::Calls(calls.map(|(tool, given)| (tool.into(), given.to_string())).into())]);
+    for (user, chat) in [(FRIEND, FRIEND), (FRIEND, GROUP), (OWNER, GROUP)] {
+        assert_eq!(bot.say_in(user, chat, "Dig").await, "Noted.");
+    }
+    assert!(bot.model.requests().iter().skip(before).all(|request| !request.text().contains("zither")));
+}
+
+#[tokio::test]
+async fn private_talk_reaches_no_reflection_no_note_and_no_ordinary_turn() {
+    let bot = Bot::start().await;
+    let earlier = said(&bot, OWNER, OWNER, "Hello").await;
+    reply(&bot, OWNER, &earlier, "/private I play the zither").await;
+    assert!(bot.model.last_request().asked().contains("I play the zither"));
+    let note = json!({"kind": "fact", "text": "Plays the zither"});
+    assert!(bot.tool("memory_remember", note).await.starts_with("error:"));
+    bot.tool("reminder_set", json!({"text": "Tune the zither", "in_seconds": 9000})).await;
+    bot.say("/private").await;
+
+    bot.telegram.add_file("text", "Scales");
+    bot.send(OWNER, OWNER, json!({"caption": "/private For the zither", "document": {"file_id": "text"}})).await;
+    bot.say("/private off").await;
+    assert!(!bot.tool("database_query", json!({"sql": "SELECT text FROM messages"})).await.contains("zither"));
+    assert!(!bot.tool("history_search", json!({"query": "play"})).await.contains("zither"));
+    assert!(!bot.tool("reminder_list", json!({})).await.contains("zither"));
+    assert!(!reflection(&bot).await.contains("zither"));
+}
+
+#[tokio::test]
+async fn a_message_made_private_afterwards_takes_its_lesson_and_retries_along() {
+    let bot = Bot::start().await;
+    bot.model.on("She is the Zither", [lesson("She is the Zither"), "The Zither, then.".into()]);
+    let message = said(&bot, OWNER, OWNER, "No! She is the Zither").await;
+    assert!(bot.model.result_of("lesson_record").unwrap().starts_with("Lesson"));
+    bot.say("/retry").await;
+    reply(&bot, OWNER, &message, "/private").await;
+    assert!(!reflection(&bot).await.contains("Zither"));
+    assert!(!bot.read("memories/self/learnings.md").contains("Zither"));
+}
+
+#[tokio::test]
+async fn forgetting_leaves_no_byte_of_a_message_that_was_retried_edited_quoted_and_searched() {
+    let bot = Bot::start().await;
+    let text = format!("No! The \"quagga\" is mine.\n{}", "It grazes. ".repeat(300));
+    bot.model.on("is mine", [lesson("The \"quagga\" is mine"), "Your quagga, then.".into()]);
+    let message = said(&bot, OWNER, OWNER, text.trim()).await;
+    bot.say("/retry").await;
+    bot.model.on("is mine", ["I see."]);
+    reply(&bot, OWNER, &message, "About this").await;
+    bot.tool("database_query", json!({"sql": "SELECT substr(text, 9) FROM messages"})).await;
+    bot.tool("history_search", json!({"query": "grazes"})).await;
+    bot.say("/reflect run").await;
+    bot.after(OWNER, || bot.telegram.edit(&message, "Never mind the okapi")).await;
+
+    assert!(reply(&bot, OWNER, &message, "/forget").await.starts_with("Forgotten"));
+    assert_gone(&bot, "quagga");
+    assert_gone(&bot, "okapi");
+    assert_eq!(bot.say("Hello").await, "Noted.");
+}
+
+#[tokio::test]
+async fn a_few_letters_that_a_group_overheard_are_forgotten_by_their_author_alone() {
+    let bot = Bot::start().await;
+    let message = said(&bot, FRIEND, GROUP, "qx7zj").await;
+    reply(&bot, STRANGER, &message, &format!("@{BOT_NAME} What is that?")).await;
+    assert!(reply(&bot, STRANGER, &message, "/forget").await.contains("of your own"));
+    reply(&bot, FRIEND, &message, "/forget").await;
+    assert_gone(&bot, "qx7zj");
+}
+
+#[tokio::test]
+async fn forgetting_spares_the_same_words_in_other_chats() {
+    let bot = Bot::start().await;
+    let message = said(&bot, FRIEND, FRIEND, "Good morning").await;
+    bot.turn("Good morning", ["Good morning to you."]).await;
+    reply(&bot, FRIEND, &message, "/forget").await;
+    bot.say("And?").await;
+    assert!(!bot.model.last_request().text().contains("[forgotten]"));
+    assert_eq!(bot.column::<i64>("SELECT chat_id FROM messages WHERE text LIKE 'Good morning%'"), [OWNER; 2]);
+}
+
+#[tokio::test]
+async fn forgetting_one_message_of_a_running_turn_loses_no_other() {
+    let bot = Bot::start().await;
+    let ((first, first_gate), (second, second_gate)) = (Step::text("One.").held(), Step::text("A quagga!").held());
+    bot.model.on("Wait", [first]);
+    bot.model.on("quagga", [second]);
+    bot.telegram.say(OWNER, "Wait");
+    first_gate.reached().await;
+    let message = bot.telegram.say(OWNER, "I own a quagga");
+    bot.telegram.say(OWNER, "When is high water?");
+    bot.telegram.wait_for("a poll", |fake| (fake.pending() == 0).then_some(())).await;
+    first_gate.release();
+    second_gate.reached().await;
+
+    assert!(reply(&bot, OWNER, &message, "/forget").await.ends_with("Noted."));
+    assert!(bot.model.last_request().asked().contains("high water"));
+    assert_gone(&bot, "quagga");
+}
+
+#[tokio::test]
+async fn a_key_is_stored_nowhere_however_it_comes() {
+    let bot = Bot::start().await;
+    let key = format!("sk-{}", "a1B2c3D4".repeat(5));
+    let message = said(&bot, OWNER, OWNER, &format!("Use {key}")).await;
+    reply(&bot, OWNER, &message, "That one").await;
+    bot.telegram.edit(&message, &format!("Or {key}"));
+    bot.telegram.add_file("env", format!("KEY={key}"));
+    bot.send(OWNER, OWNER, json!({"document": {"file_id": "env", "file_name": format!("{key}.txt")}})).await;
+    let set = Step::call("reminder_set", json!({"text": key, "in_seconds": 900}));
+    bot.turn("Say it", [set, key.clone().into()]).await;
+    assert_gone(&bot, &key);
+}

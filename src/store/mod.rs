@@ -3,8 +3,10 @@
 //! A write transaction also excludes other processes, so it doubles as the lock on the home's files.
 
 mod conversations;
+mod copies;
 mod decisions;
 mod forget;
+mod imports;
 mod lessons;
 mod messages;
 mod migrate;
@@ -15,6 +17,7 @@ mod queues;
 mod reminders;
 mod runs;
 mod scrub;
+mod search;
 mod sql;
 mod state;
 mod statistics;
@@ -35,7 +38,9 @@ use tokio::sync::{mpsc::UnboundedSender, oneshot};
 
 pub use self::{
     conversations::ConversationState,
+    copies::{Condition, Moment, examine, prepare_restored},
     decisions::{Asker, Decision, DecisionState},
+    imports::ImportedMessage,
     lessons::{Record, TurnLesson},
     messages::{NewMessage, StoredMessage},
     migrate::NewerFormat,
@@ -43,6 +48,7 @@ pub use self::{
     queues::{Queued, QueuedJob, QueuedPost},
     reminders::Reminder,
     runs::{Counts, Run, RunOutcome},
+    search::{Found, Reach},
     state::Key,
     statistics::{DayFigures, Purpose},
     todos::Todo,
@@ -88,9 +94,9 @@ pub struct Store {
 }
 
 impl Store {
-    /// Blocks while it opens and migrates.
-    pub fn open(path: &Path, clock: SharedClock) -> Result<Self> {
-        let sql = migrate::open(path)?;
+    /// Blocks while it opens and migrates. Before a migration, a copy goes into the folder `backups`.
+    pub fn open(path: &Path, backups: &Path, clock: SharedClock) -> Result<Self> {
+        let sql = migrate::open(path, backups)?;
         let db = Db {
             sql,
             now: Cell::new(clock.now()),
@@ -124,11 +130,6 @@ impl Store {
         tokio::task::spawn_blocking(move || std::fs::File::open(log)?.sync_data())
             .await?
             .context("the database could not be flushed to disk; check the disk")
-    }
-
-    /// Writes a consistent copy of the database, without holding up other work. Blocks.
-    pub fn copy_to(&self, target: &Path) -> Result<()> {
-        migrate::copy(&query::read_only(&self.path)?, target)
     }
 
     async fn transact<T: Send + 'static>(

@@ -9,6 +9,7 @@ mod memory;
 mod messaging;
 mod notes;
 mod reminders;
+mod search;
 mod skills;
 mod toolbox;
 
@@ -94,6 +95,7 @@ fn assemble(home: &Home, scribe: Arc<dyn Scribe>, mcp: external::McpTools) -> To
     learning::add(&mut tools);
     notes::add(&mut tools, &scribe);
     memory::add(&mut tools);
+    search::add(&mut tools);
     reminders::add(&mut tools);
     skills::add(&mut tools);
     instructions::add(&mut tools);

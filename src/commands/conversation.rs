@@ -127,9 +127,10 @@ pub fn reminders(desk: &Desk, here: Conversation) -> Result<View> {
     if all.is_empty() {
         return Ok(View::of(say!(desk, "reminders.none")));
     }
+    let private = desk.db.conversation(here)?.private;
     let shown = || all.iter().take(REMINDERS_SHOWN);
     let mut lines = Vec::from_iter(shown().map(|it| {
-        let (id, when, text) = (it.id, desk.minute(it.due), clip(&one_line(&it.text), 100));
+        let (id, when, text) = (it.id, desk.minute(it.due), clip(&one_line(it.listed_text(private)), 100));
         match &it.cron {
             Some(cron) => say!(desk, "reminders.repeating", id = id, when = when, text = text, cron = cron),
             None => say!(desk, "reminders.once", id = id, when = when, text = text),

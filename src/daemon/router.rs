@@ -166,7 +166,8 @@ fn on_tap(desk: &Desk, tap: &Tap) -> Result<Option<String>> {
         Press::CancelReminder(id) => match desk.db.reminders_in(here.chat)?.into_iter().find(|it| it.id == id) {
             Some(it) if owner || it.user == user => {
                 desk.db.remove_reminder(id)?;
-                desk.tell(here, say!(desk, "reminders.cancelled", text = clip(&it.text, 100))).map(|()| None)?
+                let text = clip(it.listed_text(desk.db.conversation(here)?.private), 100);
+                desk.tell(here, say!(desk, "reminders.cancelled", text = text)).map(|()| None)?
             }
             Some(_) => not_yours,
             None => spent,

@@ -29,6 +29,13 @@ pub struct Reminder {
     pub job: Option<Job>,
 }
 
+impl Reminder {
+    /// A list that isn't private is read by learning, so it doesn't show the words of a private reminder.
+    pub fn listed_text(&self, in_private: bool) -> &str {
+        if self.private && !in_private { "🔒" } else { &self.text }
+    }
+}
+
 fn reminder(row: &Row) -> rusqlite::Result<Reminder> {
     Ok(Reminder {
         id: row.get("id")?,

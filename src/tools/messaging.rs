@@ -19,6 +19,8 @@ use crate::{
 };
 
 const LOOK_BACK: usize = 200;
+/// A model that feels it has answered already says nothing, and an empty reply counts as a failure.
+const DONE: &str = "Done. Still end with a short reply, which doesn't repeat it.";
 
 pub fn add(tools: &mut Toolbox) {
     tools.add_at_desk("telegram_send_message", Rights::IN_CHAT, send);
@@ -58,7 +60,7 @@ struct Send {
 fn send(desk: &Desk, caller: &Caller, given: Send) -> Result<String> {
     ensure!(!given.text.trim().is_empty(), "the text is empty; write the message");
     post(desk, caller, &given.text, Action::Send)?;
-    Ok("Sent. Don't repeat it in your reply.".into())
+    Ok(DONE.into())
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -81,7 +83,7 @@ fn edit(desk: &Desk, caller: &Caller, given: Edit) -> Result<String> {
             .context("that message can't be edited; send a new one")?,
     };
     post(desk, caller, &given.text, Action::Edit(edited))?;
-    Ok("The message is edited.".into())
+    Ok(DONE.into())
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -94,7 +96,7 @@ fn react(desk: &Desk, caller: &Caller, given: React) -> Result<String> {
     ensure!(is_reaction(given.emoji.trim()), "Telegram doesn't allow that reaction; use one such as 👍 ❤ 🔥 🎉 👀");
     let message = target(desk, caller, given.message_id, |it| it.user.is_some())?;
     post(desk, caller, given.emoji.trim(), Action::React(message.number))?;
-    Ok("Reacted.".into())
+    Ok(DONE.into())
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -119,5 +121,5 @@ fn send_file(desk: &Desk, caller: &Caller, given: SendFile) -> Result<String> {
     let name =
         clip(Some(name.trim_start_matches('.').trim()).filter(|name| !name.is_empty()).unwrap_or("file.txt"), 100);
     post(desk, caller, "", Action::SendFile(File { name, bytes, picture: false }))?;
-    Ok("The file is sent.".into())
+    Ok(DONE.into())
 }

@@ -11,12 +11,12 @@ use crate::{
     domain::{
         search::Query,
         text::one_line,
-        work::{MessageOrigin, TurnOrigin},
+        work::MessageOrigin,
     },
     home::{Desk, Home},
     prompts,
     search::{self, Hit, Place, excerpt},
-    store::{Reach, Sight},
+    store::Reach,
 };
 
 const MOST_HITS: usize = 10;
@@ -41,9 +41,7 @@ async fn memories(home: Home, caller: Arc<Caller>, given: Search) -> Result<Stri
 }
 
 async fn history(home: Home, caller: Arc<Caller>, given: Search) -> Result<String> {
-    let learning = matches!(caller.turn.origin, TurnOrigin::Reflection | TurnOrigin::WrapUp);
-    let sight = if learning { Sight::NotPrivate } else { Sight::Everything };
-    let reach = Reach { scope: caller.scope, sight, except: Some(caller.turn.id) };
+    let reach = Reach { scope: caller.scope, sight: caller.sight(), except: Some(caller.turn.id) };
     let hits = search::messages(&home, given.words()?, reach, MOST_HITS).await?;
     home.write(move |desk| answer(desk, &caller, &given, &hits)).await
 }

@@ -1,6 +1,9 @@
 //! Who is answered, who may command, and how much a guest may ask.
 
 use chrono::Duration;
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::support::bot::{Bot, FRIEND, GROUP, OWNER, STRANGER};
 
@@ -32,12 +35,25 @@ async fn the_policy_is_the_owners_to_set_and_outlives_a_restart() {
 }
 
 #[tokio::test]
-async fn without_the_code_no_one_becomes_the_owner() {
-    let bot = Bot::new().await.set("EXAMEN_OWNER_ID", "").set("EXAMEN_ACCESS", "open").run().await;
-    for text in ["/start", "/start 0123456789abcdef01234567", "Hello", "/policy"] {
-        bot.say_in(STRANGER, STRANGER, text).await;
-    }
-    assert_eq!((bot.count(STRANGER, ""), bot.count(STRANGER, "is private")), (2, 2));
+async fn the_logged_code_makes_one_owner_once_and_only_in_their_own_words() {
+    let mut bot = Bot::new().await.set("EXAMEN_OWNER_ID", "").set("EXAMEN_ACCESS", "owner_only");
+    let mut daemon = bot.spawn(&["run"]);
+    let mut log = BufReader::new(daemon.stderr.take().unwrap()).lines();
+    let start = loop {
+        if let Some((_, code)) = log.next_line().await.unwrap().unwrap().split_once(" /start ") {
+            break format!("/start {code}");
+        }
+    };
+    bot.telegram.say(STRANGER, "/start 0123456789abcdef01234567");
+    bot.telegram.say_with(STRANGER, GROUP, json!({"text": start}));
+    bot.telegram.say_with(STRANGER, STRANGER, json!({"text": start, "forward_date": 1}));
+    assert!(bot.say(&start).await.contains("you are my owner"));
+    assert!(bot.say_in(STRANGER, STRANGER, &start).await.contains("is private"));
+
+    kill_process(Pid::from_raw(daemon.id().unwrap().try_into().unwrap()).unwrap(), Signal::TERM).unwrap();
+    assert!(daemon.wait().await.unwrap().success());
+    bot.restart().await;
+    assert_eq!(bot.say("Hello").await, "Noted.");
 }
 
 #[tokio::test]

@@ -85,6 +85,7 @@ async fn private_talk_reaches_no_reflection_no_note_and_no_ordinary_turn() {
     let earlier = said(&bot, OWNER, OWNER, "Hello").await;
     reply(&bot, OWNER, &earlier, "/private I play the zither").await;
     assert!(bot.model.last_request().asked().contains("I play the zither"));
+    assert!(bot.tool("history_search", json!({"query": "play"})).await.contains("zither"));
     let note = json!({"kind": "fact", "text": "Plays the zither"});
     assert!(bot.tool("memory_remember", note).await.starts_with("error:"));
     bot.tool("reminder_set", json!({"text": "Tune the zither", "in_seconds": 9000})).await;
@@ -96,6 +97,7 @@ async fn private_talk_reaches_no_reflection_no_note_and_no_ordinary_turn() {
     assert!(!bot.tool("database_query", json!({"sql": "SELECT text FROM messages"})).await.contains("zither"));
     assert!(!bot.tool("history_search", json!({"query": "play"})).await.contains("zither"));
     assert!(!bot.tool("reminder_list", json!({})).await.contains("zither"));
+    assert!(bot.say("/reminders").await.ends_with("🔒"));
     assert!(!reflection(&bot).await.contains("zither"));
 }
 

@@ -134,13 +134,13 @@ async fn a_guest_and_a_group_find_only_their_own() {
 }
 
 #[tokio::test]
-async fn learning_never_finds_what_was_private() {
+async fn nothing_that_learning_reads_finds_what_was_private() {
     let at = BareHome::open().await;
     let dm = Conversation::of(ChatId(OWNER));
     at.home.store.write(move |db| db.update_conversation(dm, |state| state.private = true)).await.unwrap();
     say(&at, OWNER, "The diagnosis was mild").await;
-    for (origin, sees) in [(TurnOrigin::Message, true), (TurnOrigin::WrapUp, false), (TurnOrigin::Reflection, false)] {
-        assert_eq!(call(&at, OWNER, origin, "history_search", "diagnosis").await.contains("mild"), sees);
+    for origin in [TurnOrigin::Message, TurnOrigin::WrapUp, TurnOrigin::Reflection] {
+        assert!(!call(&at, OWNER, origin, "history_search", "diagnosis").await.contains("mild"));
     }
 }
 

@@ -282,11 +282,16 @@ impl Bot {
         self.cli_with(arguments, "").await
     }
 
-    pub async fn cli_with(&self, arguments: &[&str], input: &str) -> Ran {
+    /// Starts the built program with its three streams piped. It ends with its handle.
+    pub fn spawn(&self, arguments: &[&str]) -> tokio::process::Child {
         let mut command = tokio::process::Command::new(BINARY);
         command.args(arguments).env_clear().envs(self.environment()).current_dir(self.home.path()).kill_on_drop(true);
         command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    pub async fn cli_with(&self, arguments: &[&str], input: &str) -> Ran {
+        let mut child = self.spawn(arguments);
         let _ = child.stdin.take().unwrap().write_all(input.as_bytes()).await;
         let output = tokio::time::timeout(PATIENCE, child.wait_with_output()).await.expect("it never ended").unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

@@ -3,8 +3,8 @@
 mod arguments;
 mod benchmark;
 mod chat;
-mod import;
 pub mod doctor;
+mod import;
 pub mod init;
 mod learning;
 mod logging;

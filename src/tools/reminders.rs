@@ -82,7 +82,8 @@ fn set(desk: &Desk, caller: &Caller, given: Set) -> Result<String> {
 
 fn list(desk: &Desk, caller: &Caller, _: NoArguments) -> Result<String> {
     let lines = desk.db.reminders_in(caller.turn.conversation.chat)?.into_iter().map(|reminder| {
-        let repeats = reminder.cron.as_ref().map(|cron| format!(", cron {cron} in {}", reminder.zone)).unwrap_or_default();
+        let repeats =
+            reminder.cron.as_ref().map(|cron| format!(", cron {cron} in {}", reminder.zone)).unwrap_or_default();
         let text = reminder.listed_text(caller.turn.private);
         format!("{}. {}{repeats}: {text}", reminder.id, moment(desk, reminder.due))
     });

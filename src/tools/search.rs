@@ -8,11 +8,7 @@ use serde::Deserialize;
 
 use super::{Caller, Rights, Toolbox};
 use crate::{
-    domain::{
-        search::Query,
-        text::one_line,
-        work::MessageOrigin,
-    },
+    domain::{search::Query, text::one_line, work::MessageOrigin},
     home::{Desk, Home},
     prompts,
     search::{self, Hit, Place, excerpt},

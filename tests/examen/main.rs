@@ -1,11 +1,11 @@
 //! The real wiring against fake servers on loopback. One binary, to keep linking short.
 
 mod access;
+mod backup;
 mod chat;
 mod documents;
 mod faults;
 mod groups;
-mod backup;
 mod import;
 mod mcp;
 mod media;

@@ -1,5 +1,5 @@
-pub mod bot;
 pub mod bare_home;
+pub mod bot;
 pub mod clock;
 pub mod mcp;
 pub mod model;

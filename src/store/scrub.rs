@@ -18,9 +18,11 @@ pub(super) const LOOKUPS: &str = "created_at >= ?1 AND tool_name IN ('database_q
 /// A copy that was cut shorter than this is not known for one.
 const HEAD_CHARS: usize = 24;
 
-/// Rows are searched if they are later than the message (`?1`) and in its chat (`?2`), or if it can have reached them.
-const MESSAGES: &str = "id > ?3 AND (chat_id = ?2 OR origin = 'notice' OR direction = 'out' AND chat_id IN readers)";
-const HEARD: &str = "started_at >= ?1 AND chat_id = ?2";
+/// Rows are searched if they are later than the message (`?1`, `?3`), and in its chat (`?2`), by its author, or in
+/// a chat that has looked messages up since.
+const MESSAGES: &str = "id > ?3 AND (chat_id = ?2 OR user_id IN author OR origin = 'notice'
+                                     OR direction = 'out' AND chat_id IN readers)";
+const HEARD: &str = "started_at >= ?1 AND (chat_id = ?2 OR user_id IN author)";
 const ANSWERED: &str = "id IN lookups OR started_at >= ?1 AND (chat_id = ?2 OR chat_id IN readers)";
 const CALLS: &str = "created_at >= ?1 AND turn_id IN (SELECT id FROM turns WHERE chat_id = ?2 OR chat_id IN readers)";
 
@@ -52,12 +54,12 @@ impl Db {
             let key = if table == "conversations" { "chat_id || '/' || topic_id" } else { "rowid" };
             let rows: Vec<(rusqlite::types::Value, String)> = self.all(
                 &format!(
-                    "WITH lookups AS (SELECT turn_id FROM tool_calls WHERE {LOOKUPS}),
+                    "WITH author AS (SELECT ?8), lookups AS (SELECT turn_id FROM tool_calls WHERE {LOOKUPS}),
                           readers AS (SELECT chat_id FROM turns WHERE id IN lookups)
                      SELECT {key}, {column} FROM {table} WHERE ({reach})
                      AND (instr({column}, ?4) OR instr({column}, ?5) OR instr({column}, ?6) OR instr({column}, ?7))"
                 ),
-                (At(of.at), of.conversation.chat, of.row, head(text), head(&once), head(&twice), head(&flat)),
+                (At(of.at), of.conversation.chat, of.row, head(text), head(&once), head(&twice), head(&flat), of.user),
                 |row| row.try_into(),
             )?;
             for (row, value) in rows {

@@ -169,7 +169,7 @@ async fn forgotten_words_leave_the_database_file() {
     say(&at, OWNER, "What was the word?").await;
     let row = say(&at, OWNER, "It is Qzvrkxwpt").await;
     catch_up(&at.home).await.unwrap();
-    say(&at, GROUP, "Someone wrote: It is Qzvrkxwpt").await;
+    say(&at, OWNER, "Someone wrote: It is Qzvrkxwpt").await;
     assert_eq!(at.found("qzvrkxwpt").await.len(), 2);
     assert!(at.database_holds("qzvrk"));
 

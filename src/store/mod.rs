@@ -16,6 +16,7 @@ mod query;
 mod queues;
 mod reminders;
 mod runs;
+mod scrub;
 mod search;
 mod sql;
 mod state;

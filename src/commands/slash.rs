@@ -79,6 +79,13 @@ struct LessonsInChat {
     command: Option<LessonsCommand>,
 }
 
+/// Words, with what stands in double quotes as one. Phones curl the quotes and turn two hyphens into a dash.
+fn arguments(text: &str) -> Vec<String> {
+    let text = text.replace(" —", " --");
+    let pieces = text.split(['"', '“', '”', '«', '»']).enumerate();
+    pieces.flat_map(|(nth, piece)| if nth % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() }).map(Into::into).collect()
+}
+
 pub fn run(desk: &Desk, message: &Incoming, command: Slash, rest: &str) -> Result<()> {
     let (here, user) = (message.conversation, message.from.id);
     let owner_alone = desk.scope(here.chat)? == Scope::Owner && desk.is_owner(user)?;
@@ -131,10 +138,7 @@ fn respond(desk: &Desk, message: &Incoming, command: Slash, rest: &str, owner_al
             _ => return Err(misused()),
         },
         Slash::Lessons => {
-            // Phones turn two hyphens into a dash.
-            let words = shlex::split(&rest.replace(" —", " --").replace(['“', '”'], "\""));
-            let words = words.unwrap_or_else(|| rest.split_whitespace().map(Into::into).collect());
-            let parsed = LessonsInChat::try_parse_from(words).map_err(|_| misused())?;
+            let parsed = LessonsInChat::try_parse_from(arguments(rest)).map_err(|_| misused())?;
             Some(lessons::lessons(desk, parsed.command.unwrap_or_else(LessonsCommand::overview))?)
         }
         Slash::Why => text(history::why(desk, message, rest)?),
@@ -144,11 +148,8 @@ fn respond(desk: &Desk, message: &Incoming, command: Slash, rest: &str, owner_al
             Some(history::undo(desk, (!rest.is_empty()).then(|| rest.parse()).transpose().map_err(|_| misused())?)?)
         }
         Slash::Todos => {
-            let done = rest
-                .strip_prefix("done")
-                .map(|id| id.trim().trim_start_matches('#').parse())
-                .transpose()
-                .map_err(|_| misused())?;
+            let id = || rest.strip_prefix("done")?.trim().trim_start_matches('#').parse().ok();
+            let done = (!rest.is_empty()).then(|| id().ok_or_else(misused)).transpose()?;
             Some(Response::Show(history::todos(desk, done)?))
         }
         Slash::Report => job(Job::Report)?,
@@ -163,4 +164,13 @@ fn respond(desk: &Desk, message: &Incoming, command: Slash, rest: &str, owner_al
             text(admin::policy(desk, (!rest.is_empty()).then(|| rest.parse()).transpose().map_err(|_| misused())?)?)
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn arguments_are_read_as_a_phone_types_them() {
+        assert_eq!(super::arguments("pin #7"), ["pin", "#7"]);
+        assert_eq!(super::arguments("log format “don't guess” —all"), ["log", "format", "don't guess", "--all"]);
+    }
 }

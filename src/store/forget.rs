@@ -11,7 +11,7 @@ use super::{
 };
 use crate::domain::{
     ids::{LessonId, TurnId},
-    lesson::Status,
+    lesson::{Plan, Status},
 };
 
 /// Shorter text occurs in too many unrelated places to be removed wherever it is found.
@@ -82,7 +82,7 @@ impl Db {
     fn drop_retellings(&self, message: &StoredMessage) -> Result<()> {
         let (conversation, since) = (message.conversation, || At(message.at));
         self.run(
-            "UPDATE conversations SET summary = NULL WHERE chat_id = ? AND topic_id = ?",
+            "UPDATE conversations SET summary = NULL, summarised_to = 0 WHERE chat_id = ? AND topic_id = ?",
             (conversation.chat, topic(conversation)),
         )?;
         let retelling = "SELECT id FROM turns WHERE started_at >= ?1
@@ -123,7 +123,7 @@ impl Db {
             texts.extend([std::mem::replace(&mut lesson.text, GONE.into()), std::mem::take(&mut lesson.miss)]);
             lesson.set_status(Status::Retired, self.now());
             (lesson.topic, lesson.trigger, lesson.assessment) = (GONE.into(), None, None);
-            lesson.plan = crate::domain::lesson::Plan::Add;
+            lesson.plan = Plan::Add;
             self.run("UPDATE lessons SET first_fingerprint = '' WHERE id = ?", [id])?;
         }
         self.save_lesson(&lesson)?;

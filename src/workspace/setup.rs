@@ -60,7 +60,7 @@ pub(super) fn prepare(home: &Path) -> Result<Files> {
 }
 
 fn open(home: &Path) -> std::io::Result<Files> {
-    std::fs::create_dir_all(home)?;
+    std::os::unix::fs::DirBuilderExt::mode(&mut std::fs::DirBuilder::new(), 0o700).recursive(true).create(home)?;
     let root = home.canonicalize()?;
     Ok(Files { dir: Dir::open_ambient_dir(&root, ambient_authority())?, root })
 }

@@ -138,6 +138,7 @@ run.failed: |
 run.over_budget: Today's tokens for learning ran out; the rest waits.
 run.malformed: ⚠️ memories/self/learnings.md, line {line}, is malformed. A pending entry needs a “Proposed rule:” line.
 run.refused_entry: "⚠️ memories/self/learnings.md, line {line}: {why}"
+run.rejected_entry: you rejected this as lesson {id}. Undo that in /history, or delete the entry.
 run.dry: "**Dry run**, nothing changed. It read {turns} {turns|turn|turns} for {tokens} tokens and would propose {proposed}."
 move.kept: Kept on {count} occasions as advice. As a rule it would hold in every chat.
 move.unused: No occasion in {count} active days. Rejecting this pins it.
@@ -221,6 +222,8 @@ unclear.none_recommended: None of these is recommended, so each needs its number
 unclear.one_at_a_time: This card is one lesson. What should happen to it?
 unclear.file: I can't use “{file}”. Which note did you mean? Name it like `notes/house.md`.
 unclear.not_editable: This change can only be approved or rejected as it stands.
+unclear.no_patch: There is nothing to redraft in this lesson. Should it be approved or rejected?
+unclear.no_conflict: This lesson conflicts with nothing. Should it be approved or rejected?
 confirm.title: Is this what you mean?
 confirm.approve: "Approve {number}: {text}"
 confirm.reject: "Reject {number}: {text}"

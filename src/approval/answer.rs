@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{decide, offers, review};
+use super::{decide, offers, question, review};
 use crate::{
     domain::{
         conversation::Conversation,
@@ -39,14 +39,8 @@ pub fn typed(desk: &Desk, message: &Incoming) -> Result<Heard> {
         |act: fn(&Act) -> bool| answers.as_deref().is_some_and(|all| matches!(all, [one] if one.bare && act(&one.act)));
 
     if let Some(offer) = &near {
-        if let Some((number, question)) = offer.asking {
-            desk.db.update_offer(offer.id, |offer| offer.asking = None)?;
-            let declines = only(|act| matches!(act, Act::Skip | Act::Stop));
-            if !declines || (question == Question::Reason && only(|act| *act == Act::Skip)) {
-                let words = Some(message.text.trim().to_owned()).filter(|_| !declines);
-                return decide::reply_to_question(desk, offer, number, question, words).map(|()| Heard::Answer);
-            }
-            return decide::carry_out(desk, offer, &answers.unwrap_or_default()).map(|()| Heard::Answer);
+        if question::take_reply(desk, offer, &message.text, direct)? {
+            return Ok(Heard::Answer);
         }
         if let Form::Confirm { of, .. } = offer.form {
             // The terminal has no other way to point at a message.
@@ -58,7 +52,7 @@ pub fn typed(desk: &Desk, message: &Incoming) -> Result<Heard> {
         }
     }
     let open = match &near {
-        Some(offer) if !offers::undecided(desk, offer)?.is_empty() => Some(offer),
+        Some(offer) if offer.review().is_some() || !offers::undecided(desk, offer)?.is_empty() => Some(offer),
         _ => None,
     };
     let talk = Heard::Talk(open.map(|offer| offer.id));
@@ -67,12 +61,21 @@ pub fn typed(desk: &Desk, message: &Incoming) -> Result<Heard> {
     let numbered = answers.iter().any(|answer| answer.items != Items::Unnumbered);
     let offer = match (open, near.as_ref()) {
         (Some(offer @ Offer { form: Form::Review(at), .. }), _)
-            if direct || answers.iter().all(|it| names_only(it, review::position(at))) =>
+            if answers.iter().all(|it| names_only(it, review::position(at))) =>
         {
             return decide::carry_out(desk, offer, &answers).map(|()| Heard::Answer);
         }
+        (Some(offer @ Offer { form: Form::Review(_), .. }), _) if direct => {
+            return decide::tell_in_place(desk, offer, say!(desk, "unclear.one_at_a_time")).map(|()| Heard::Answer);
+        }
         (_, Some(offer)) if direct && numbered => offer.clone(),
         _ if numbered => match numbered_offer(desk, here, open)? {
+            // Long after a digest, "ok 2" answers the assistant's own question.
+            Some(offer)
+                if near.is_none() && is_casual(&message.text) && offers::undecided(desk, &offer)?.is_empty() =>
+            {
+                return Ok(talk);
+            }
             Some(offer) => offer,
             None => return Ok(talk),
         },
@@ -88,6 +91,12 @@ pub fn typed(desk: &Desk, message: &Incoming) -> Result<Heard> {
         decide::carry_out(desk, &offer, &answers)?;
     }
     Ok(Heard::Answer)
+}
+
+fn is_casual(text: &str) -> bool {
+    let everyday =
+        |word: &String| ["yes", "no", "ok", "okay", "and", "to", "all", "everything", "skip"].contains(&word.as_str());
+    words(text).iter().all(|word| everyday(word) || word.parse::<u32>().is_ok())
 }
 
 fn names_only(answer: &Answer, position: usize) -> bool {
@@ -113,8 +122,12 @@ pub fn pressed(desk: &Desk, here: Conversation, press: Press) -> Result<Option<S
         return Ok(spent.filter(|_| offer.answered).or(confirm(desk, &offer, press == Press::Confirm(id, true))?));
     };
     let Some(item) = offer.item(number) else { return Ok(spent) };
-    let moved_on = matches!(offer.form, Form::Review(_)) && offer.answered && choice == Choice::Skip;
-    if moved_on || !decide::is_pending(desk, item)? && !matches!(choice, Choice::Stop | Choice::Details) {
+    // A review goes on even from a card whose lesson was decided elsewhere.
+    let live = match offer.form {
+        Form::Review(_) => !offer.passed && !decide::is_under_way(desk, item)?,
+        _ => choice == Choice::Details || decide::is_pending(desk, item)?,
+    };
+    if !live {
         return Ok(spent);
     }
     let act = match choice {
@@ -125,7 +138,7 @@ pub fn pressed(desk: &Desk, here: Conversation, press: Press) -> Result<Option<S
         Choice::Skip => Act::Skip,
         Choice::Redraft => Act::Redraft,
         Choice::Stop => Act::Stop,
-        Choice::Edit => return decide::ask(desk, &offer, number, Question::Wording).map(|()| None),
+        Choice::Edit => return question::ask(desk, &offer, number, Question::Wording).map(|()| None),
     };
     decide::carry_out(desk, &offer, &[Answer { items: Items::Numbers(vec![number]), act, bare: false }]).map(|()| None)
 }
@@ -134,9 +147,9 @@ fn confirm(desk: &Desk, offer: &Offer, yes: bool) -> Result<Option<String>> {
     let (Form::Confirm { of, answers }, false) = (&offer.form, offer.answered) else { return Ok(None) };
     desk.db.update_offer(offer.id, |offer| offer.answered = true)?;
     offers::set_keyboard(desk, offer, Keyboard::new())?;
-    match desk.db.offer(*of)?.filter(|_| yes) {
-        Some(original) => decide::carry_out(desk, &original, answers)?,
-        None => desk.tell(offer.conversation, say!(desk, "answer.unchanged"))?,
+    match desk.db.offer(*of)? {
+        Some(original) if yes => decide::carry_out(desk, &original, answers)?,
+        original => decide::tell_in_place(desk, original.as_ref().unwrap_or(offer), say!(desk, "answer.unchanged"))?,
     }
     Ok(None)
 }

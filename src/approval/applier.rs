@@ -137,8 +137,9 @@ fn write_it(desk: &Desk, gate: &Gate, mut decision: Decision) -> Result<()> {
         lesson.standing = edit.after.clone();
         desk.db.save_lesson(&lesson)?;
     }
-    if let Wish::Undo(id) = decision.wish {
-        mark_undone(desk, id, true)?;
+    // An undo that stopped halfway can be asked for again.
+    if let (Wish::Undo(id), None) = (&decision.wish, &decision.problem) {
+        mark_undone(desk, *id, true)?;
     }
     (decision.state, decision.outcome) = (DecisionState::Written, Some(outcome));
     desk.db.save_decision(&decision)

@@ -10,6 +10,7 @@ use crate::{
         change::diff,
         conversation::Scope,
         lesson::{Kind, Layer, Lesson, Plan, Sighting, Source, Status, Verdict},
+        lines,
         path::Area,
         text::{clip, escape_markdown, one_line},
         wish::{FileEdit, Terms},
@@ -20,7 +21,9 @@ use crate::{
     wording::{Markdown, fenced, say},
 };
 
-const ITEM_TEXT: usize = 560;
+/// Room for the longest fix behind the longest trigger.
+const ITEM_TEXT: usize = 720;
+const LOST_TEXT: usize = 300;
 const ITEM_QUOTE: usize = 140;
 const ITEM_EXAMPLE: usize = 90;
 const CARD_EXAMPLE: usize = 300;
@@ -76,11 +79,15 @@ fn displaced(desk: &Desk, lesson: &Lesson) -> Vec<String> {
         Plan::Replace { old, .. } if lesson.text.is_empty() => Some(say!(desk, "card.removes", text = short(old))),
         Plan::Replace { old, .. } => Some(say!(desk, "card.replaces", text = short(old))),
         Plan::Relocate { left, .. } if !left.is_empty() => Some(say!(desk, "card.leaves", text = short(left))),
+        Plan::Attached(_) if lesson.awaits_owner() => {
+            let lost = preview(desk, lesson).map(|files| lost_lines(&files)).unwrap_or_default();
+            (!lost.is_empty()).then(|| say!(desk, "card.removes", text = lost))
+        }
         _ => None,
     };
-    let conflict = lesson.assessment.as_ref().and_then(|it| it.conflict.as_ref());
+
     let regression = lesson.regression_of.map(|id| say!(desk, "card.regression", id = id));
-    [regression, replaced, conflict.map(|old| say!(desk, "card.conflict", text = short(&old.line)))]
+    [regression, replaced, lesson.conflict().map(|old| say!(desk, "card.conflict", text = short(&old.line)))]
         .into_iter()
         .flatten()
         .collect()
@@ -169,6 +176,17 @@ pub fn diff_of(files: &[FileEdit]) -> String {
     files.iter().map(one).collect::<Vec<_>>().join("\n\n")
 }
 
+/// The lines that a change takes away and puts nowhere else, in short.
+pub(super) fn lost_lines(files: &[FileEdit]) -> String {
+    fn entries(text: &Option<String>) -> impl Iterator<Item = &str> {
+        lines::entries(text.as_deref().unwrap_or_default()).into_iter().map(|entry| entry.text)
+    }
+    let kept: BTreeSet<&str> = files.iter().flat_map(|edit| entries(&edit.after)).collect();
+    let lost: Vec<&str> =
+        files.iter().flat_map(|edit| entries(&edit.before)).filter(|line| !kept.contains(line)).collect();
+    clip(&lost.join(" "), LOST_TEXT)
+}
+
 /// What approving would change now, or why it can't be approved.
 pub(super) fn preview(desk: &Desk, lesson: &Lesson) -> Result<Vec<FileEdit>> {
     let mut landing = Landing::new(desk);
@@ -193,15 +211,12 @@ pub fn card(desk: &Desk, lesson: &Lesson, place: Option<(usize, usize)>) -> Resu
         Some(tested) => results(desk, tested, CARD_EXAMPLE),
         None => vec![say!(desk, "card.untested")],
     };
-    let change =
-        match lesson.awaits_owner() || lesson.verdict() == Some(Verdict::Discard) && lesson.status == Status::Watch {
-            true => match preview(desk, lesson) {
-                Ok(files) if files.is_empty() => String::new(),
-                Ok(files) => fenced("diff", &diff_of(&files)),
-                Err(error) => say!(desk, "card.misfit", why = format!("{error:#}")),
-            },
-            false => String::new(),
-        };
+    let discarded = lesson.verdict() == Some(Verdict::Discard) && lesson.status == Status::Watch;
+    let change = match (lesson.awaits_owner() || discarded).then(|| preview(desk, lesson)) {
+        Some(Ok(files)) if !files.is_empty() => fenced("diff", &diff_of(&files)),
+        Some(Err(error)) => say!(desk, "card.misfit", why = format!("{error:#}")),
+        _ => String::new(),
+    };
     let blocks = [
         format!("{place}{title} · {marks}"),
         proposal.join("\n"),

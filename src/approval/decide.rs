@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::{offers, plan::is_decidable, review};
+use super::{offers, plan::is_decidable, question::ask, review};
 use crate::{
     domain::{
         decision::{Act, Answer, Items, Target},
-        lesson::{Kind, Lesson, Plan},
+        lesson::{Kind, Layer, Lesson, Plan},
         offer::{Form, Item, Offer, Question},
-        outgoing::{Keyboard, Post},
+        outgoing::Post,
         path::HomePath,
         text::{clip, one_line},
         wish::{Terms, Wish},
@@ -27,14 +27,23 @@ type Resolved = Result<BTreeMap<u32, Act>, String>;
 
 /// Whether an item can still be decided.
 pub(super) fn is_pending(desk: &Desk, item: &Item) -> Result<bool> {
-    let under_way = desk.db.unsettled_decisions()?.iter().any(|decision| decision.wish.lesson() == Some(item.lesson));
-    Ok(!under_way && is_decidable(&desk.db.lesson(item.lesson)?))
+    Ok(!is_under_way(desk, item)? && is_decidable(&desk.db.lesson(item.lesson)?))
+}
+
+pub(super) fn is_under_way(desk: &Desk, item: &Item) -> Result<bool> {
+    Ok(desk.db.unsettled_decisions()?.iter().any(|decision| decision.wish.lesson() == Some(item.lesson)))
 }
 
 fn resolve(desk: &Desk, offer: &Offer, answers: &[Answer]) -> Result<Resolved> {
     if offer.form != Form::Digest {
         let stray = |answer: &Answer| matches!(&answer.items, Items::Numbers(numbers) if offer.form == Form::Card && numbers != &[1]);
+        let doubted = |(_, lesson): &(u32, Lesson)| lesson.verdict().is_some_and(|it| !it.is_recommended());
         return Ok(match answers {
+            [Answer { items: Items::All, act: Act::Approve, .. }]
+                if offer.form == Form::Card && offers::undecided(desk, offer)?.iter().any(doubted) =>
+            {
+                Err(say!(desk, "unclear.none_recommended"))
+            }
             [answer] if !stray(answer) => Ok([(1, answer.act.clone())].into()),
             _ => Err(say!(desk, "unclear.one_at_a_time")),
         });
@@ -80,19 +89,38 @@ fn resolve(desk: &Desk, offer: &Offer, answers: &[Answer]) -> Result<Resolved> {
 /// Resolves, and checks what would otherwise fail halfway through a list of answers.
 fn resolve_and_check(desk: &Desk, offer: &Offer, answers: &[Answer]) -> Result<Resolved> {
     let resolved = resolve(desk, offer, answers)?;
-    let problem = resolved.iter().flat_map(BTreeMap::values).find_map(|act| match act {
+    for (number, act) in resolved.iter().flatten() {
+        let Some(item) = offer.item(*number) else { continue };
+        if let Some(objection) = objection(desk, &desk.db.lesson(item.lesson)?, act) {
+            return Ok(Err(objection));
+        }
+    }
+    Ok(resolved)
+}
+
+/// An answer that makes no sense for a lesson must not pass for a plain approval of it.
+fn objection(desk: &Desk, lesson: &Lesson, act: &Act) -> Option<String> {
+    let moves_others = matches!(lesson.plan, Plan::Move { .. } | Plan::Remove(_));
+    let has_rival = lesson.conflict().is_some() || matches!(lesson.plan, Plan::Replace { .. });
+    let as_it_stands = || Some(say!(desk, "unclear.not_editable"));
+    match act {
         Act::Send(Target::Memory(Some(file))) if note_path(file).is_none() => {
             Some(say!(desk, "unclear.file", file = file))
         }
-        Act::Refine(text) | Act::Edit(text) => {
+        Act::Send(Target::Project) if matches!(lesson.plan, Plan::Move { to: Layer::Rules, .. }) => None,
+        Act::Send(_) | Act::Refine(_) if moves_others => as_it_stands(),
+        Act::Edit(_) if !lesson.is_editable() => as_it_stands(),
+        Act::Redraft if !lesson.is_patch() => Some(say!(desk, "unclear.no_patch")),
+        Act::KeepNew | Act::KeepOld | Act::KeepBoth(_) if !has_rival => Some(say!(desk, "unclear.no_conflict")),
+        Act::Refine(text) | Act::Edit(text) | Act::KeepBoth(Some(text)) => {
             check_wording(desk, text).err().map(|why| say!(desk, "receipt.refused", why = why))
         }
         _ => None,
-    });
-    Ok(problem.map_or(resolved, Err))
+    }
 }
 
 pub(super) fn carry_out(desk: &Desk, offer: &Offer, answers: &[Answer]) -> Result<()> {
+    journal::take_rewordings(desk)?;
     let acts = match resolve_and_check(desk, offer, answers)? {
         Ok(acts) => acts,
         Err(question) => return tell_in_place(desk, offer, question),
@@ -105,8 +133,8 @@ pub(super) fn carry_out(desk: &Desk, offer: &Offer, answers: &[Answer]) -> Resul
 }
 
 /// In a review the card stays the one being answered.
-fn tell_in_place(desk: &Desk, offer: &Offer, text: String) -> Result<()> {
-    let offer_id = matches!(offer.form, Form::Review(_)).then_some(offer.id);
+pub(super) fn tell_in_place(desk: &Desk, offer: &Offer, text: String) -> Result<()> {
+    let offer_id = offer.review().map(|_| offer.id);
     desk.db.post(&Post { offer: offer_id, ..Post::notice(offer.conversation, text) }).map(drop)
 }
 
@@ -114,12 +142,14 @@ fn act_on(desk: &Desk, offer: &Offer, number: u32, act: Act) -> Result<()> {
     let Some(item) = offer.item(number) else { return Ok(()) };
     let (mut lesson, here) = (desk.db.lesson(item.lesson)?, offer.conversation);
     let in_review = matches!(offer.form, Form::Review(_));
-    match (&act, &offer.form) {
-        (Act::Stop, Form::Review(at)) => {
-            return offers::set_keyboard(desk, offer, Keyboard::new()).and_then(|()| review::close(desk, here, at));
-        }
-        (Act::Stop | Act::Skip, Form::Card) => return desk.tell(here, say!(desk, "answer.unchanged")),
+    match (&act, offer.review()) {
+        (Act::Stop, Some(at)) => return review::stop(desk, offer, at),
+        (Act::Stop | Act::Skip, None) => return desk.tell(here, say!(desk, "answer.unchanged")),
         (Act::Details, _) => return review::redraw(desk, offer, &lesson),
+        (_, Some(_)) if !is_decidable(&lesson) && !is_under_way(desk, item)? => {
+            desk.tell(here, say!(desk, "tap.spent"))?;
+            return review::go_on(desk, offer, |_| {});
+        }
         _ if !is_pending(desk, item)? => return desk.tell(here, say!(desk, "answer.decided", number = number)),
         _ if lesson.seal() != item.seal => {
             desk.tell(here, say!(desk, "answer.changed"))?;
@@ -127,7 +157,7 @@ fn act_on(desk: &Desk, offer: &Offer, number: u32, act: Act) -> Result<()> {
         }
         _ => {}
     }
-    let conflicts = lesson.assessment.as_ref().is_some_and(|it| it.conflict.is_some());
+    let conflicts = lesson.conflict().is_some();
     let approve = |terms| Wish::Approve { lesson: item.lesson, seal: item.seal.clone(), terms };
     let job = |job| desk.db.add_job(here.chat, &job).and_then(|_| desk.tell(here, say!(desk, "answer.drafting")));
     let wish = match act {
@@ -135,15 +165,13 @@ fn act_on(desk: &Desk, offer: &Offer, number: u32, act: Act) -> Result<()> {
         Act::Refine(wording) => approve(Terms { wording: Some(wording), ..Terms::default() }),
         Act::KeepBoth(None) if conflicts => return ask(desk, offer, number, Question::Condition),
         Act::KeepBoth(condition) => approve(Terms { keep_both: true, condition, ..Terms::default() }),
-        Act::Send(Target::Skill(name)) => return job(Job::DraftSkill { lesson: lesson.id, name }),
+        Act::Send(Target::Skill(name)) => return job(Job::DraftSkill { lesson: lesson.id, name, offer: offer.id }),
         Act::Send(target) => approve(Terms { target: destination(desk, &lesson, &target)?, ..Terms::default() }),
         Act::Reject { reason: None } if in_review && !conflicts => return ask(desk, offer, number, Question::Reason),
         Act::Reject { reason } => Wish::Reject { lesson: lesson.id, reason },
         Act::KeepOld => Wish::Reject { lesson: lesson.id, reason: None },
-        Act::Redraft => return job(Job::Redraft(lesson.id)),
-        Act::Edit(_) if !matches!(lesson.plan, Plan::Add | Plan::Replace { .. }) => {
-            return tell_in_place(desk, offer, say!(desk, "unclear.not_editable"));
-        }
+        Act::Redraft => return job(Job::Redraft { lesson: lesson.id, offer: offer.id }),
+
         Act::Edit(wording) => {
             (lesson.text, lesson.trigger) = (one_line(&wording), None);
             desk.db.save_lesson(&lesson)?;
@@ -155,7 +183,7 @@ fn act_on(desk: &Desk, offer: &Offer, number: u32, act: Act) -> Result<()> {
     want(desk, offer, &wish)
 }
 
-fn want(desk: &Desk, offer: &Offer, wish: &Wish) -> Result<()> {
+pub(super) fn want(desk: &Desk, offer: &Offer, wish: &Wish) -> Result<()> {
     let asker =
         Asker { user: desk.shell_user()?, receipt_to: Some(offer.conversation), offer: Some(offer.id), turn: None };
     desk.db.add_decision(wish, asker).map(drop)
@@ -181,34 +209,6 @@ fn destination(desk: &Desk, lesson: &Lesson, target: &Target) -> Result<Option<H
         Target::Project | Target::Skill(_) => Some(HomePath::project()),
     };
     Ok(path.filter(|path| *path != proposed))
-}
-
-pub(super) fn ask(desk: &Desk, offer: &Offer, number: u32, question: Question) -> Result<()> {
-    desk.db.update_offer(offer.id, |offer| offer.asking = Some((number, question)))?;
-    let text = match question {
-        Question::Reason => say!(desk, "ask.reason"),
-        Question::Condition => say!(desk, "ask.condition"),
-        Question::Wording => say!(desk, "ask.wording"),
-    };
-    desk.db.post(&Post { offer: Some(offer.id), ..Post::notice(offer.conversation, text) }).map(drop)
-}
-
-pub(super) fn reply_to_question(
-    desk: &Desk,
-    offer: &Offer,
-    number: u32,
-    question: Question,
-    words: Option<String>,
-) -> Result<()> {
-    let act = match (question, words, offer.item(number)) {
-        (Question::Reason, reason, Some(item)) => {
-            return want(desk, offer, &Wish::Reject { lesson: item.lesson, reason });
-        }
-        (Question::Condition, Some(words), _) => Act::KeepBoth(Some(words)),
-        (Question::Wording, Some(words), _) => Act::Edit(words),
-        _ => return Ok(()),
-    };
-    carry_out(desk, offer, &[Answer { items: Items::Numbers(vec![number]), act, bare: false }])
 }
 
 /// Shows back how an unsure answer was understood, for one tap.

@@ -9,6 +9,7 @@ mod digest;
 mod interpret;
 mod offers;
 mod plan;
+mod question;
 mod receipt;
 mod review;
 
@@ -21,5 +22,5 @@ pub use self::{
     offers::offer_card,
     plan::follow_migration,
     receipt::{receipt, summary},
-    review::begin_review,
+    review::{begin_review, redraw},
 };

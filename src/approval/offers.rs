@@ -6,7 +6,7 @@ use super::{cards, plan::is_decidable, review};
 use crate::{
     domain::{
         conversation::Conversation,
-        lesson::{Lesson, Plan, Status},
+        lesson::{Lesson, Status},
         offer::{Choice, Form, Item, Offer, Press},
         outgoing::{Action, Button, Keyboard, Post},
     },
@@ -56,7 +56,7 @@ fn keyboard(desk: &Desk, offer: &Offer) -> Result<Keyboard> {
             continue;
         }
         let button = |choice, label: String| Press::Item(offer.id, number, choice).button(label);
-        let conflicts = lesson.assessment.as_ref().is_some_and(|it| it.conflict.is_some());
+        let conflicts = lesson.conflict().is_some();
         if offer.form == Form::Digest {
             let row = |choices: &[(Choice, &str, String)]| -> Vec<Button> {
                 choices
@@ -74,8 +74,8 @@ fn keyboard(desk: &Desk, offer: &Offer) -> Result<Keyboard> {
         let named = |choices: &[(Choice, &str)]| {
             choices.iter().map(|(choice, key)| button(*choice, say!(desk, format!("button.{key}")))).collect()
         };
-        let editable = matches!(lesson.plan, Plan::Add | Plan::Replace { .. });
-        rows.push(match (cards::preview(desk, &lesson).is_ok(), conflicts, lesson.regression_of.is_some()) {
+        let fits = !lesson.is_patch() || cards::preview(desk, &lesson).is_ok();
+        rows.push(match (fits, conflicts, lesson.regression_of.is_some()) {
             (false, ..) => named(&[(Choice::Redraft, "redraft"), (Choice::Reject, "reject")]),
             (true, true, _) => {
                 named(&[(Choice::Approve, "keep_new"), (Choice::Reject, "keep_old"), (Choice::KeepBoth, "keep_both")])
@@ -85,7 +85,7 @@ fn keyboard(desk: &Desk, offer: &Offer) -> Result<Keyboard> {
             }
             (true, false, false) => named(&[(Choice::Approve, "approve"), (Choice::Reject, "reject")]),
         });
-        let mut more = Vec::from_iter(editable.then_some((Choice::Edit, "edit")));
+        let mut more = Vec::from_iter(lesson.is_editable().then_some((Choice::Edit, "edit")));
         if matches!(offer.form, Form::Review(_)) {
             more.extend([(Choice::Skip, "skip"), (Choice::Stop, "stop")]);
         }

@@ -2,16 +2,15 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::cards::lost_lines;
 use crate::{
     domain::{
-        change::{diff, revert},
+        change::revert,
         conversation::Scope,
-        frontmatter,
         ids::{ChatId, DecisionId, LessonId, UserId},
         lesson::{Kind, Layer, Lesson, Plan, Standing, Status},
         lines,
         path::HomePath,
-        text::{clip, one_line, without_bullet},
         wish::{Deed, LessonEdit, Outcome, Wish},
     },
     home::Desk,
@@ -54,7 +53,7 @@ pub(super) fn outcome(desk: &Desk, wish: &Wish) -> Result<Outcome> {
             landing.change(change)?;
             landing.retire_displaced()?;
             match text.is_empty() {
-                true => (Deed::Removed, removed_lines(&landing), None),
+                true => (Deed::Removed, lost_lines(&landing.files), None),
                 false => (Deed::Saved, text.clone(), None),
             }
         }
@@ -67,7 +66,7 @@ pub(super) fn outcome(desk: &Desk, wish: &Wish) -> Result<Outcome> {
                     Some(wording) => {
                         (deed, wording.clone(), Some(plain_text(&say!(desk, "history.reworded", from = proposed))))
                     }
-                    None if proposed.is_empty() => (Deed::Removed, removed_lines(&landing), None),
+                    None if proposed.is_empty() => (Deed::Removed, lost_lines(&landing.files), None),
                     None => (deed, proposed, terms.condition.clone()),
                 },
                 Wish::Reject { reason, .. } => (deed, proposed, reason.clone()),
@@ -109,10 +108,10 @@ fn on_lesson(desk: &Desk, landing: &mut Landing, mut lesson: Lesson, wish: &Wish
         }
         Wish::Widen(_) => {
             ensure!(lesson.kind == Kind::Advice && !lesson.everywhere, say!(desk, "refused.widen"));
+            let narrow = lesson.clone();
             lesson.everywhere = true;
             if let Some(place) = lesson.place.clone().filter(|_| lesson.status == Status::Applied) {
-                let rest = lines::replace(&desk.text(&place.path)?, &place.line, None);
-                landing.write(&place.path, rest.or(landing.text(&place.path)?))?;
+                landing.take_out(&narrow, &place)?;
                 landing.add(&mut lesson, &place.path, &place.line)?;
             }
             Deed::Widened
@@ -142,13 +141,6 @@ fn declined_removals(desk: &Desk, proposal: &Lesson) -> Result<Vec<LessonId>> {
         Plan::Remove(lessons) => lessons.clone(),
         _ => Vec::new(),
     })
-}
-
-fn removed_lines(landing: &Landing) -> String {
-    let body = |text: &Option<String>| frontmatter::parse(text.as_deref().unwrap_or_default()).body.to_owned();
-    let diffs: Vec<_> = landing.files.iter().map(|edit| diff(&body(&edit.before), &body(&edit.after))).collect();
-    let gone = diffs.iter().flat_map(|diff| diff.lines()).filter_map(|line| line.strip_prefix('-'));
-    clip(&one_line(&gone.map(without_bullet).collect::<Vec<_>>().join(" ")), 300)
 }
 
 fn undo(desk: &Desk, landing: &mut Landing, id: DecisionId) -> Result<String> {

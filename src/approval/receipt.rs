@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::cards::lost_lines;
 use crate::{
     domain::{
         ids::DecisionId,
@@ -46,7 +47,10 @@ pub fn receipt(desk: &Desk, decision: &Decision) -> String {
         return say!(desk, "receipt.refused", why = decision.problem.as_deref().unwrap_or_default());
     };
     let held = desk.held_project.is_some() && outcome.files.iter().any(|edit| edit.path.area() == Area::Project);
+    let replaces = matches!(outcome.deed, Deed::Promoted | Deed::Refined);
+    let lost = Some(lost_lines(&outcome.files)).filter(|lost| replaces && !lost.is_empty());
     let notes = [
+        lost.map(|text| say!(desk, "card.replaces", text = text)),
         decision.problem.as_ref().map(|why| say!(desk, "receipt.problem", why = why)),
         decision.commit.as_ref().map(|sha| say!(desk, "receipt.commit", sha = sha)),
         held.then(|| say!(desk, "receipt.held")),

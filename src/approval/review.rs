@@ -8,21 +8,22 @@ use super::{cards, offers};
 use crate::{
     domain::{
         conversation::Conversation,
-        lesson::{Lesson, Status},
+        lesson::{Layer, Lesson, Status},
         offer::{Form, Offer, Review},
         outgoing::Keyboard,
         wish::Deed,
     },
     home::Desk,
-    lessons,
+    lessons::{self, journal},
     store::Decision,
     wording::say,
 };
 
 pub fn begin_review(desk: &Desk, to: Conversation) -> Result<()> {
+    journal::take_rewordings(desk)?;
     let mut open = lessons::awaiting(desk)?;
     if open.is_empty() {
-        return desk.tell(to, say!(desk, "review.empty", watched = desk.db.lessons(&[Status::Watch])?.len()));
+        return desk.tell(to, say!(desk, "review.empty", watched = watched(desk)?));
     }
     open.sort_by_key(|lesson| (lesson.severity, Reverse(lesson.last_seen), Reverse(lesson.occurrences)));
     advance(
@@ -30,6 +31,10 @@ pub fn begin_review(desk: &Desk, to: Conversation) -> Result<()> {
         to,
         Review { total: open.len(), ahead: open.iter().map(|lesson| lesson.id).collect(), ..Review::default() },
     )
+}
+
+fn watched(desk: &Desk) -> Result<usize> {
+    Ok(desk.db.lessons(&[Status::Watch])?.iter().filter(|lesson| lesson.layer() == Some(Layer::Log)).count())
 }
 
 /// The number at the head of its card.
@@ -53,19 +58,38 @@ fn draw(desk: &Desk, to: Conversation, review: Review, lesson: &Lesson) -> Resul
     offers::post(desk, &offer, format!("{card}\n\n{}", say!(desk, "review.hint")), false)
 }
 
-/// Shows a lesson afresh, in its place in the review if the offer was part of one.
-pub(super) fn redraw(desk: &Desk, offer: &Offer, lesson: &Lesson) -> Result<()> {
+/// Takes a card's buttons away. Its review can no longer go on from it.
+fn leave(desk: &Desk, card: &Offer) -> Result<()> {
+    desk.db.update_offer(card.id, |card| card.passed = true)?;
+    offers::set_keyboard(desk, card, Keyboard::new())
+}
+
+/// Goes on from this card, if its review stands at it.
+pub(super) fn go_on(desk: &Desk, card: &Offer, count: impl FnOnce(&mut Review)) -> Result<()> {
+    let Some(mut review) = card.review().cloned() else { return Ok(()) };
+    count(&mut review);
+    leave(desk, card)?;
+    advance(desk, card.conversation, review)
+}
+
+pub(super) fn stop(desk: &Desk, card: &Offer, review: &Review) -> Result<()> {
+    leave(desk, card)?;
+    close(desk, card.conversation, review)
+}
+
+/// Shows a lesson afresh, in its place in the review if that stands at this offer.
+pub fn redraw(desk: &Desk, offer: &Offer, lesson: &Lesson) -> Result<()> {
     if offer.form != Form::Digest {
-        offers::set_keyboard(desk, offer, Keyboard::new())?;
+        leave(desk, offer)?;
     }
-    match &offer.form {
-        Form::Review(review) => draw(desk, offer.conversation, review.clone(), lesson),
-        _ => offers::offer_card(desk, offer.conversation, lesson),
+    match offer.review() {
+        Some(review) => draw(desk, offer.conversation, review.clone(), lesson),
+        None => offers::offer_card(desk, offer.conversation, lesson),
     }
 }
 
-pub(super) fn close(desk: &Desk, to: Conversation, review: &Review) -> Result<()> {
-    let (open, watched) = (lessons::awaiting(desk)?.len(), desk.db.lessons(&[Status::Watch])?.len());
+fn close(desk: &Desk, to: Conversation, review: &Review) -> Result<()> {
+    let (open, watched) = (lessons::awaiting(desk)?.len(), watched(desk)?);
     let Review { applied, skipped, rejected, .. } = review;
     desk.tell(
         to,
@@ -81,16 +105,16 @@ pub(super) fn close(desk: &Desk, to: Conversation, review: &Review) -> Result<()
     )
 }
 
-pub(super) fn follow(desk: &Desk, offer: &Offer, decision: &Decision) -> Result<()> {
-    let (Form::Review(review), Some(item)) = (&offer.form, offer.items.first()) else { return Ok(()) };
-    let (mut review, lesson) = (review.clone(), desk.db.lesson(item.lesson)?);
-    match decision.outcome.as_ref().map(|outcome| outcome.deed) {
-        None if lesson.awaits_owner() => return redraw(desk, offer, &lesson),
+pub(super) fn follow(desk: &Desk, card: &Offer, decision: &Decision) -> Result<()> {
+    let Some(item) = card.items.first() else { return Ok(()) };
+    let (lesson, deed) = (desk.db.lesson(item.lesson)?, decision.outcome.as_ref().map(|outcome| outcome.deed));
+    if lesson.awaits_owner() && deed != Some(Deed::Skipped) {
+        return redraw(desk, card, &lesson);
+    }
+    go_on(desk, card, |review| match deed {
         None => {}
         Some(Deed::Skipped) => review.skipped += 1,
         Some(Deed::Rejected) => review.rejected += 1,
         Some(_) => review.applied += 1,
-    }
-    offers::set_keyboard(desk, offer, Keyboard::new())?;
-    advance(desk, offer.conversation, review)
+    })
 }

@@ -61,8 +61,8 @@ async fn run(shared: &Shared, queued: &QueuedJob) -> Result<()> {
             home.write(move |desk| desk.tell(to, text)).await
         }
         Job::Propose(lessons) => reflector.propose(to, lessons).await,
-        Job::DraftSkill { lesson, name } => reflector.draft_skill(to, *lesson, name.as_deref()).await,
-        Job::Redraft(lesson) => reflector.redraft(to, *lesson).await,
+        Job::DraftSkill { lesson, name, offer } => reflector.draft_skill(*offer, *lesson, name.as_deref()).await,
+        Job::Redraft { lesson, offer } => reflector.redraft(*offer, *lesson).await,
         Job::Report => {
             let (file, caption) = commands::chart(home).await?;
             home.store

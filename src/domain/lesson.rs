@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     assessment::Assessment,
-    change::{Change, hash},
+    change::{Change, Edit, hash},
     clock::Time,
     conversation::{Conversation, Scope},
     ids::{LessonId, TurnId, UserId},
@@ -231,8 +231,7 @@ impl Lesson {
 
     /// Identifies what the owner was shown, so that an answer can't approve anything else.
     pub fn seal(&self) -> String {
-        let conflict = self.assessment.as_ref().and_then(|assessment| assessment.conflict.as_ref());
-        hash(&serde_json::json!([self.line(), self.kind, self.plan, conflict]).to_string())
+        hash(&serde_json::json!([self.line(), self.kind, self.plan, self.conflict()]).to_string())
     }
 
     /// The assessment, if it is of the present wording.
@@ -244,15 +243,31 @@ impl Lesson {
         self.tested().map(|assessment| assessment.verdict)
     }
 
+    /// The standing line that it contradicts.
+    pub fn conflict(&self) -> Option<&Place> {
+        self.assessment.as_ref()?.conflict.as_ref()
+    }
+
+    /// Whether its text is what would land, so that rewording it changes the proposal.
+    pub fn is_editable(&self) -> bool {
+        matches!(self.plan, Plan::Add | Plan::Replace { .. })
+    }
+
+    /// Whether it depends on a file's present text, and so can be redrafted when that changes.
+    pub fn is_patch(&self) -> bool {
+        matches!(
+            self.plan,
+            Plan::Replace { .. } | Plan::Relocate { .. } | Plan::Attached(Change { edit: Edit::Replace { .. }, .. })
+        )
+    }
+
     pub fn awaits_owner(&self) -> bool {
         matches!(self.status, Status::Open | Status::Error)
     }
 
     /// Whether it is a line of a prompt, so that its effect on a reply can be tried and followed.
     pub fn shapes_replies(&self) -> bool {
-        matches!(self.kind, Kind::Rule | Kind::Advice | Kind::Preference)
-            && matches!(self.plan, Plan::Add | Plan::Replace { .. })
-            && !self.text.is_empty()
+        matches!(self.kind, Kind::Rule | Kind::Advice | Kind::Preference) && self.is_editable() && !self.text.is_empty()
     }
 
     pub fn holds_in(&self, scope: Scope) -> bool {

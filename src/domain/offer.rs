@@ -17,10 +17,12 @@ pub struct Offer {
     pub form: Form,
     pub items: Vec<Item>,
     /// A question about one item that the owner's next message answers.
-    pub asking: Option<(u32, Question)>,
+    pub asking: Option<Asking>,
     /// The post that carries its buttons.
     pub post: Option<PostId>,
     pub answered: bool,
+    /// Its review has ended or gone on to another card, and can't go on from this one again.
+    pub passed: bool,
     /// It has left the outbox, so the owner can have read it.
     pub shown: bool,
     pub at: Time,
@@ -64,7 +66,22 @@ pub enum Question {
     Wording,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Asking {
+    pub number: u32,
+    pub question: Question,
+    pub at: Time,
+}
+
 impl Offer {
+    /// Its review, if it is the card that the review stands at.
+    pub fn review(&self) -> Option<&Review> {
+        match &self.form {
+            Form::Review(review) if !self.passed => Some(review),
+            _ => None,
+        }
+    }
+
     /// Items are numbered from one.
     pub fn item(&self, number: u32) -> Option<&Item> {
         self.items.get(usize::try_from(number).ok()?.checked_sub(1)?)

@@ -57,8 +57,13 @@ pub enum Job {
     DraftSkill {
         lesson: LessonId,
         name: Option<String>,
+        /// The offer on which it was asked for, so that a review can go on.
+        offer: OfferId,
     },
-    Redraft(LessonId),
+    Redraft {
+        lesson: LessonId,
+        offer: OfferId,
+    },
     Report,
     Reload,
     Status,

@@ -6,11 +6,13 @@ use super::{check_wording, home_of, note};
 use crate::{
     domain::{
         journal::{Entry, Journal, State},
-        lesson::{Kind, Lesson, Plan, Source, Status},
+        lesson::{Kind, Lesson, Source, Status},
         path::{Area, HomePath},
         text::{clip, one_line},
     },
     home::Desk,
+    telegram::plain_text,
+    wording::say,
 };
 
 const LONGEST_SUMMARY: usize = 160;
@@ -23,6 +25,9 @@ pub fn sync(desk: &Desk, lesson: &Lesson) {
 }
 
 pub fn sync_all(desk: &Desk, lessons: &[Lesson]) -> Result<()> {
+    if lessons.is_empty() {
+        return Ok(());
+    }
     let mut journal = read(desk)?;
     for lesson in lessons {
         journal.put(&entry(desk, lesson)?);
@@ -41,20 +46,26 @@ pub struct Malformed {
     pub problem: Option<String>,
 }
 
-/// Opens a rule for each pending entry that the owner typed, and takes over each rule that they reworded.
-pub fn take_up(desk: &Desk) -> Result<Vec<Malformed>> {
-    let mut journal = read(desk)?;
-    let mut malformed = Vec::new();
-    for mut lesson in desk.db.lessons(&[Status::Open])? {
-        let reworded = journal
-            .pending_rule(lesson.id)
-            .map(|rule| one_line(&rule))
-            .filter(|rule| *rule != one_line(&lesson.line()));
-        if let Some(rule) = reworded.filter(|rule| lesson.plan == Plan::Add && check_wording(desk, rule).is_ok()) {
+/// Takes over each pending rule that the owner reworded in the file. It comes before any change to an open lesson,
+/// which would otherwise write over their words.
+pub fn take_rewordings(desk: &Desk) -> Result<()> {
+    let mut open = desk.db.lessons(&[Status::Open])?;
+    open.retain(Lesson::is_editable);
+    let Some(Ok(journal)) = (!open.is_empty()).then(|| read(desk)) else { return Ok(()) };
+    for mut lesson in open {
+        let reworded = journal.pending_rule(lesson.id).filter(|rule| *rule != one_line(&lesson.line()));
+        if let Some(rule) = reworded.filter(|rule| !lesson.text.is_empty() && check_wording(desk, rule).is_ok()) {
             (lesson.text, lesson.trigger) = (rule, None);
             desk.db.save_lesson(&lesson)?;
         }
     }
+    Ok(())
+}
+
+/// Opens a rule for each pending entry that the owner typed.
+pub fn take_up(desk: &Desk) -> Result<Vec<Malformed>> {
+    let mut journal = read(desk)?;
+    let mut malformed = Vec::new();
     let mut adopted = Vec::new();
     for typed in journal.typed() {
         let Some(rule) = &typed.rule else {
@@ -63,6 +74,10 @@ pub fn take_up(desk: &Desk) -> Result<Vec<Malformed>> {
         };
         let draft = Lesson::new(Kind::Rule, &typed.topic, rule, Source::Owner, desk.now);
         match desk.db.attempt(|| note(desk, draft, None, None, true)) {
+            Ok(noted) if noted.lesson.status == Status::Rejected => {
+                let problem = plain_text(&say!(desk, "run.rejected_entry", id = noted.lesson.id));
+                malformed.push(Malformed { line: typed.line, problem: Some(problem) });
+            }
             Ok(noted) => {
                 journal.adopt(&typed, noted.lesson.id);
                 adopted.push(noted.lesson);
@@ -70,8 +85,10 @@ pub fn take_up(desk: &Desk) -> Result<Vec<Malformed>> {
             Err(error) => malformed.push(Malformed { line: typed.line, problem: Some(format!("{error:#}")) }),
         }
     }
-    // Noting wrote entries of its own; this text, in which the owner's entries stand for them, replaces that.
-    desk.files.write_journal(&journal.to_string())?;
+    if !adopted.is_empty() {
+        // Noting wrote entries of its own; this text, in which the owner's entries stand for them, replaces that.
+        desk.files.write_journal(&journal.to_string())?;
+    }
     adopted.extend(super::awaiting(desk)?);
     sync_all(desk, &adopted)?;
     Ok(malformed)

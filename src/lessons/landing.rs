@@ -59,6 +59,15 @@ pub fn home_of(desk: &Desk, lesson: &Lesson) -> Result<HomePath> {
     })
 }
 
+/// The heading under which a rule or advice is added.
+fn section_of(lesson: &Lesson, path: &HomePath) -> Option<String> {
+    match path.area() {
+        Area::Project => Some(lines::LEARNED_RULES.to_owned()),
+        Area::Advice => Some(lines::advice_section((!lesson.everywhere).then_some(lesson.scope))),
+        _ => None,
+    }
+}
+
 pub struct Landing<'a> {
     desk: &'a Desk<'a>,
     capped: bool,
@@ -116,6 +125,13 @@ impl<'a> Landing<'a> {
         let mut deed = if refined { Deed::Refined } else { Deed::Promoted };
         let target = terms.target.clone().map_or_else(|| home_of(self.desk, &lesson), Ok)?;
         let as_proposed = terms.wording.is_none() && terms.target.is_none();
+        // Filing a lesson away as a note or a skill is no choice between it and a standing line.
+        let filed_away = terms.target.as_ref().is_some_and(|path| path.area() != Area::Project);
+        let mut displaced = lesson.conflict().cloned().filter(|_| !terms.keep_both && !filed_away);
+        // In the same file the old line goes first, to make room in a layer that is full.
+        if let Some(old) = displaced.take_if(|old| old.path == target && lesson.plan == Plan::Add) {
+            self.take_out(&lesson, &old)?;
+        }
         match lesson.plan.clone() {
             Plan::Replace { path, old } if !terms.keep_both => {
                 let in_place = target == path;
@@ -124,7 +140,15 @@ impl<'a> Landing<'a> {
                 }
                 self.replace(&path, &old, Some(line.as_str()).filter(|line| in_place && !line.is_empty()))?;
                 if in_place && lines::has(&self.text(&path)?.unwrap_or_default(), &line) {
-                    lesson.place = Some(Place { path, line: line.clone() });
+                    lesson.place = Some(Place { path, line: lines::as_entry(&line) });
+                }
+                // The same words again displace no line, but only one lesson can stand for it.
+                if let Some(mut original) = lesson.regression_of.map(|id| self.desk.db.lesson(id)).transpose()?
+                    && original.status == Status::Applied
+                    && original.place == lesson.place
+                {
+                    original.set_status(Status::Retired, self.desk.now);
+                    self.update(&original)?;
                 }
             }
             Plan::Relocate { old, left, .. } => {
@@ -134,11 +158,15 @@ impl<'a> Landing<'a> {
                 deed = Deed::Relocated;
             }
             Plan::Attached(change) if as_proposed => self.change(&change)?,
-            Plan::Move { lesson: other, to } if as_proposed => deed = self.move_to(self.desk.db.lesson(other)?, to)?,
+            Plan::Move { lesson: other, to } if as_proposed => {
+                let other = self.desk.db.lesson(other)?;
+                ensure!(other.status == Status::Applied, "lesson {} is no longer in force; reject this", other.id);
+                deed = self.move_to(other, to)?;
+            }
             Plan::Remove(others) if as_proposed => {
                 for other in others {
                     let other = self.desk.db.lesson(other)?;
-                    if other.status != Status::Retired && !other.pinned {
+                    if matches!(other.status, Status::Applied | Status::Watch) && !other.pinned {
                         self.lift(other, Status::Retired)?;
                     }
                 }
@@ -149,10 +177,8 @@ impl<'a> Landing<'a> {
             }
             _ => bail!("this change can only be taken as it stands; approve or reject it"),
         }
-        if let Some(old) = lesson.assessment.as_ref().and_then(|it| it.conflict.as_ref()).filter(|_| !terms.keep_both)
-            && let Some(rest) = lines::replace(&self.text(&old.path)?.unwrap_or_default(), &old.line, None)
-        {
-            self.write(&old.path, Some(rest))?;
+        if let Some(old) = displaced.filter(|old| Some(old) != lesson.place.as_ref()) {
+            self.take_out(&lesson, &old)?;
         }
         if let Some(wording) = &terms.wording {
             lesson.text = wording.clone();
@@ -170,10 +196,14 @@ impl<'a> Landing<'a> {
             self.lift(lesson, Status::Watch)?;
             return Ok(Deed::Demoted);
         }
+        ensure!(
+            lesson.is_editable() && !lesson.text.is_empty(),
+            "that lesson is a change to a file, not a line; decide it in a review"
+        );
         let (line, old) = (lesson.line(), lesson.place.clone());
         self.add(&mut lesson, &if to == Layer::Rules { HomePath::project() } else { HomePath::advice() }, &line)?;
         if let Some(old) = old {
-            self.replace(&old.path, &old.line, None)?;
+            ensure!(self.take_out(&lesson, &old)?, "its line in {} was changed by hand; move it by hand too", old.path);
         }
         lesson.set_status(Status::Applied, self.desk.now);
         self.update(&lesson)?;
@@ -182,10 +212,8 @@ impl<'a> Landing<'a> {
 
     /// Takes a lesson's line out of its file. A retired lesson remembers its place, to be restored to it.
     pub fn lift(&mut self, mut lesson: Lesson, status: Status) -> Result<()> {
-        if let Some(place) = &lesson.place
-            && let Some(rest) = lines::replace(&self.text(&place.path)?.unwrap_or_default(), &place.line, None)
-        {
-            self.write(&place.path, Some(rest))?;
+        if let Some(place) = &lesson.place {
+            self.take_out(&lesson, place)?;
         }
         if status != Status::Retired {
             lesson.place = None;
@@ -194,29 +222,38 @@ impl<'a> Landing<'a> {
         self.update(&lesson)
     }
 
+    /// Removes a whole line, by preference among those for the lesson's audience. False if there is none.
+    pub fn take_out(&mut self, lesson: &Lesson, Place { path, line }: &Place) -> Result<bool> {
+        let section = section_of(lesson, path).unwrap_or_default();
+        match lines::remove(&self.text(path)?.unwrap_or_default(), line, &section) {
+            Some(rest) => self.write(path, Some(rest)).map(|()| true),
+            None => Ok(false),
+        }
+    }
+
     /// Adds a lesson to a file as one line, or to a skill as its steps.
     pub fn add(&mut self, lesson: &mut Lesson, path: &HomePath, text: &str) -> Result<()> {
-        let section = match path.area() {
-            Area::Skill => {
-                lesson.kind = Kind::Procedure;
-                return self.add_block(path, lesson, text);
-            }
-            Area::Project => Some((Kind::Rule, lines::LEARNED_RULES.to_owned())),
-            Area::Advice => Some((Kind::Advice, lines::advice_section((!lesson.everywhere).then_some(lesson.scope)))),
-            _ => None,
+        lesson.kind = match path.area() {
+            Area::Skill => Kind::Procedure,
+            Area::Project => Kind::Rule,
+            Area::Advice => Kind::Advice,
+            Area::UserNotes(_) if lesson.kind != Kind::Fact => Kind::Preference,
+            _ => Kind::Fact,
         };
-        lesson.kind = match (&section, path.area()) {
-            (Some((kind, _)), _) => *kind,
-            (None, Area::UserNotes(_)) if lesson.kind != Kind::Fact => Kind::Preference,
-            (None, _) => Kind::Fact,
-        };
-        let (line, section) = (one_line(text), section.map(|(_, heading)| heading));
+        if lesson.kind == Kind::Procedure {
+            return self.add_block(path, lesson, text);
+        }
+        let (line, section) = (lines::as_entry(text), section_of(lesson, path));
+        ensure!(!line.is_empty(), "it has no text to add; approve or reject it as it stands");
         let current = self.text(path)?.unwrap_or_default();
         // Advice may stand once for each audience.
         let stands = |it: &lines::Entry| {
-            it.text == line && (path.area() != Area::Advice || Some(it.section) == section.as_deref())
+            it.text == line && (path.area() != Area::Advice || it.is_under(section.as_deref().unwrap_or_default()))
         };
-        if !lines::entries(&current).iter().any(stands) {
+        if lines::entries(&current).iter().any(stands) {
+            // The line was there first, so it may be the owner's own, and no run may propose to remove it.
+            lesson.pinned = true;
+        } else {
             let edit = Edit::Append { text: format!("- {line}"), section, description: None };
             self.change(&Change { path: path.clone(), edit })?;
         }
@@ -232,7 +269,7 @@ impl<'a> Landing<'a> {
         let append = Edit::Append { text: text.trim_end().to_owned(), section: None, description: None };
         let change = match path.as_str().strip_prefix("skills/").and_then(|rest| rest.strip_suffix("/SKILL.md")) {
             Some(name) if is_shipped_skill(name) || self.text(path)?.is_some() => {
-                Change { path: HomePath::skill_file(name, "reference.md")?, edit: append }
+                return self.add_block(&HomePath::skill_file(name, "reference.md")?, lesson, text);
             }
             Some(name) => {
                 let description = clip(&one_line(lesson.trigger.as_deref().unwrap_or(text)), 200);

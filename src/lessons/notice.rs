@@ -11,6 +11,7 @@ use crate::{
         conversation::Scope,
         ids::LessonId,
         lesson::{Kind, Lesson, Plan, Sighting, Status},
+        lines,
         text::{clip, has_invisible, one_line},
         wish::Terms,
     },
@@ -45,6 +46,7 @@ pub fn note(
     may_open: bool,
 ) -> Result<Noted> {
     tidy(desk, &mut draft)?;
+    journal::take_rewordings(desk)?;
     if let Some(evidence) = &evidence {
         (draft.scope, draft.person) = (evidence.scope, evidence.person);
         draft.signal = draft.signal.max(evidence.signal);
@@ -116,7 +118,7 @@ pub fn sight(desk: &Desk, lesson: &mut Lesson, sighting: &Sighting) -> Result<bo
 fn tidy(desk: &Desk, draft: &mut Lesson) -> Result<()> {
     if draft.plan == Plan::Add {
         if draft.kind != Kind::Procedure {
-            draft.text = one_line(&draft.text);
+            draft.text = lines::as_entry(&draft.text);
             let length = draft.text.chars().count();
             ensure!(length <= LONGEST_LINE, "the fix has {length} characters; say it in at most {LONGEST_LINE}");
         }
@@ -164,8 +166,10 @@ fn earlier(desk: &Desk, draft: &Lesson, same_as: Option<LessonId>) -> Result<Opt
     candidates
         .extend(desk.db.lessons_worded(&draft.text)?.into_iter().filter(|it| shares_audience(it) && same_plan(it)));
     for candidate in candidates {
+        // A change that left no line to follow is called for again only once the file has lost it.
+        let called_for_again = candidate.place.is_none() && draft.plan != Plan::Add;
         let gone = candidate.status == Status::Retired
-            || (candidate.status == Status::Applied && !is_in_force(desk, &candidate)?);
+            || (candidate.status == Status::Applied && (called_for_again || !is_in_force(desk, &candidate)?));
         if !gone {
             return Ok(Some(candidate));
         }

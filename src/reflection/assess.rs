@@ -35,6 +35,7 @@ pub(super) async fn amend(
 ) -> Result<Option<Lesson>> {
     let (id, seal) = (seen.id, seen.seal());
     home.write(move |desk| {
+        journal::take_rewordings(desk)?;
         let mut lesson = desk.db.lesson(id)?;
         if !lesson.awaits_owner() || lesson.seal() != seal {
             return Ok(None);
@@ -96,10 +97,7 @@ impl Reflector {
 async fn examine(meter: &Meter, mut lesson: Lesson) -> Result<Option<(Lesson, Vec<Mark>)>> {
     let home = meter.home();
     let mut conflict = None;
-    if lesson.source != Source::Upkeep
-        && matches!(lesson.plan, Plan::Add | Plan::Replace { .. })
-        && !lesson.text.is_empty()
-    {
+    if lesson.source != Source::Upkeep && lesson.is_editable() && !lesson.text.is_empty() {
         match screen::screen(meter, &lesson).await? {
             Screened::Passed { conflict: found } => conflict = found,
             Screened::Failed(assessment) => {
@@ -108,12 +106,12 @@ async fn examine(meter: &Meter, mut lesson: Lesson) -> Result<Option<(Lesson, Ve
                     .map(|it| (it, Vec::new())));
             }
             Screened::Duplicate(original) => {
-                let id = lesson.id;
-                let merge =
-                    move |desk: &Desk| match desk.db.lesson(id)?.awaits_owner() && screen::merge(desk, id, original)? {
-                        true => desk.db.lesson(id).map(Some),
-                        false => Ok(None),
-                    };
+                let (id, seal) = (lesson.id, lesson.seal());
+                let merge = move |desk: &Desk| {
+                    let now = desk.db.lesson(id)?;
+                    let lives_on = now.awaits_owner() && now.seal() == seal && screen::merge(desk, id, original)?;
+                    lives_on.then(|| desk.db.lesson(id)).transpose()
+                };
                 let Some(regression) = home.write(merge).await? else { return Ok(None) };
                 lesson = regression;
             }

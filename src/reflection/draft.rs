@@ -1,17 +1,17 @@
 //! Drafts that the owner sees before anything lands: a skill's steps, and a change that no longer fits.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use super::{Reflector, stress::Text};
 use crate::{
     agent::Meter,
-    approval::offer_card,
+    approval::redraw,
     domain::{
+        assessment::Assessment,
         change::{Change, Edit, hash},
-        conversation::Conversation,
         frontmatter,
-        ids::LessonId,
-        lesson::{Kind, Lesson, Plan, Status},
+        ids::{LessonId, OfferId},
+        lesson::{Kind, Lesson, Plan, Status, Verdict},
         lines,
         path::{HomePath, slug},
         text::{clip, one_line, similarity},
@@ -19,6 +19,7 @@ use crate::{
     home::Desk,
     lessons::{check_wording, journal},
     prompts::{self, tagged},
+    wording::say,
 };
 
 /// Below this, no line of the file is taken for what the old text became.
@@ -89,7 +90,9 @@ async fn refit(meter: &Meter, lesson: &mut Lesson) -> Result<()> {
             }),
         },
         Plan::Attached(Change { path, edit: Edit::Replace { content, .. } }) => {
-            let content = draft(meter, &merge(&content, &file)).await?.map_or(content, |text| text + "\n");
+            // The old draft, bound to the new file, would wipe out what has been written there since.
+            let merged = draft(meter, &merge(&content, &file)).await?;
+            let content = merged.context("the model gave no usable draft; try again, or reject the lesson")? + "\n";
             Plan::Attached(Change { path, edit: Edit::Replace { content, base: current.as_deref().map(hash) } })
         }
         _ => bail!("this lesson has no patch to redraft; skip or reject it"),
@@ -98,32 +101,45 @@ async fn refit(meter: &Meter, lesson: &mut Lesson) -> Result<()> {
 }
 
 impl Reflector {
-    pub async fn draft_skill(&self, to: Conversation, id: LessonId, name: Option<&str>) -> Result<()> {
+    pub async fn draft_skill(&self, asked_on: OfferId, id: LessonId, name: Option<&str>) -> Result<()> {
         let mut lesson = self.agent.home.store.read(move |db| db.lesson(id)).await?;
-        lesson.plan = skill_plan(&self.meter()?, &lesson, name).await?;
-        lesson.kind = Kind::Procedure;
-        lesson.assessment.iter_mut().for_each(|it| it.conflict = None);
-        self.show(to, lesson).await
+        let seal = lesson.seal();
+        let drafted = skill_plan(&self.meter()?, &lesson, name).await.map(|plan| {
+            // What was found of it as a line of the prompt says nothing about it as a skill.
+            let assessment = Some(Assessment::new(&lesson.text, Verdict::Promote));
+            lesson.kind = Kind::Procedure;
+            Lesson { plan, assessment, ..lesson }
+        });
+        self.show(asked_on, id, seal, drafted).await
     }
 
-    pub async fn redraft(&self, to: Conversation, id: LessonId) -> Result<()> {
+    pub async fn redraft(&self, asked_on: OfferId, id: LessonId) -> Result<()> {
         let mut lesson = self.agent.home.store.read(move |db| db.lesson(id)).await?;
-        refit(&self.meter()?, &mut lesson).await?;
-        self.show(to, lesson).await
+        let seal = lesson.seal();
+        let drafted = refit(&self.meter()?, &mut lesson).await.map(|()| lesson);
+        self.show(asked_on, id, seal, drafted).await
     }
 
-    async fn show(&self, to: Conversation, drafted: Lesson) -> Result<()> {
+    /// `seal` is that of the lesson as it was drafted from. After a failure its card returns, so that a review goes on.
+    async fn show(&self, asked_on: OfferId, id: LessonId, seal: String, drafted: Result<Lesson>) -> Result<()> {
         let save = move |desk: &Desk| {
-            let mut lesson = desk.db.lesson(drafted.id)?;
-            if !(lesson.awaits_owner() || lesson.status == Status::Watch) {
-                return Ok(());
+            let (mut lesson, offer) = (desk.db.lesson(id)?, desk.db.offer(asked_on)?);
+            let undecided = (lesson.awaits_owner() || lesson.status == Status::Watch) && lesson.seal() == seal;
+            let Some(offer) = offer.filter(|_| undecided) else { return Ok(()) };
+            match drafted {
+                Ok(drafted) => {
+                    (lesson.kind, lesson.text) = (drafted.kind, drafted.standing.text);
+                    (lesson.plan, lesson.assessment) = (drafted.plan, drafted.assessment);
+                    lesson.set_status(Status::Open, desk.now);
+                    desk.db.save_lesson(&lesson)?;
+                    journal::sync(desk, &lesson);
+                }
+                Err(error) => {
+                    let why = desk.redactor.redact(&format!("{error:#}")).into_owned();
+                    desk.tell(offer.conversation, say!(desk, "job.failed", why = why))?;
+                }
             }
-            (lesson.kind, lesson.text) = (drafted.kind, drafted.standing.text);
-            (lesson.plan, lesson.assessment) = (drafted.plan, drafted.assessment);
-            lesson.set_status(Status::Open, desk.now);
-            desk.db.save_lesson(&lesson)?;
-            journal::sync(desk, &lesson);
-            offer_card(desk, to, &lesson)
+            redraw(desk, &offer, &lesson)
         };
         self.agent.home.write(save).await
     }

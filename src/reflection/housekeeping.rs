@@ -15,7 +15,8 @@ use crate::{
         change::{Change, Edit},
         chores::{self, Hint},
         ids::LessonId,
-        lesson::{Kind, Lesson, Plan, Severity, Source, Status, Verdict},
+        lesson::{Kind, Layer, Lesson, Plan, Severity, Source, Status, Verdict},
+        lines,
         path::HomePath,
         text::{clip, fingerprint, one_line},
     },
@@ -46,6 +47,12 @@ fn entries(desk: &Desk) -> Result<Vec<Lesson>> {
     let mut entries = desk.db.lessons(&[Status::Watch, Status::Applied])?;
     entries.retain(|it| it.source != Source::Upkeep && !matches!(it.plan, Plan::Attached(_)) && !it.text.is_empty());
     Ok(entries)
+}
+
+/// Two entries of one chat. A preference is one person's, so it repeats no one else's entry.
+fn may_merge(a: &Lesson, b: &Lesson) -> bool {
+    let personal = a.kind == Kind::Preference || b.kind == Kind::Preference;
+    a.id != b.id && a.scope == b.scope && (!personal || a.person == b.person || (a.from_owner && b.from_owner))
 }
 
 /// Returns how many entries it sorted, and a line for each thing that it did.
@@ -99,10 +106,7 @@ impl House<'_> {
     }
 
     fn by_heuristics(&self, lesson: &Lesson) -> Sorted {
-        let twin = self
-            .all
-            .iter()
-            .find(|it| it.id != lesson.id && it.scope == lesson.scope && chores::overlap(&it.text, &lesson.text));
+        let twin = self.all.iter().find(|it| may_merge(it, lesson) && chores::overlap(&it.text, &lesson.text));
         let has_skill = self.desk.settings.housekeeping.skills.contains_key(&lesson.tag);
         let hints = chores::hints(&lesson.text);
         let candidates = [
@@ -126,7 +130,7 @@ impl House<'_> {
             by_model.filter(|it| self.enabled(it.action)).unwrap_or_else(|| self.by_heuristics(&lesson));
         let settled = match action {
             Chore::MemoryConsolidate => {
-                match self.all.iter().find(|it| Some(it.id.0) == same_as && it.id != id && it.scope == lesson.scope) {
+                match self.all.iter().find(|it| Some(it.id.0) == same_as && may_merge(it, &lesson)) {
                     Some(twin) => {
                         let (lesser, fuller) =
                             if twin.text.len() < lesson.text.len() { (twin, &lesson) } else { (&lesson, twin) };
@@ -159,7 +163,9 @@ impl House<'_> {
 
     /// False if there is no room in this run's removals. The owner's own lines and pinned lessons stay.
     fn remove(&mut self, lesson: Lesson) -> Result<bool> {
-        let owners_line = lesson.source == Source::Owner && lesson.status == Status::Applied;
+        let project = self.desk.text(&HomePath::project())?;
+        let reworded = lesson.layer() == Some(Layer::Rules) && !lines::is_learned_rule(&project, &lesson.line());
+        let owners_line = reworded || (lesson.source == Source::Owner && lesson.status == Status::Applied);
         if lesson.pinned || owners_line || self.removals.iter().any(|it| it.id == lesson.id) {
             return Ok(true);
         }

@@ -22,6 +22,8 @@ const BY_HAND: &str = "its line was changed or removed by hand";
 pub(super) fn reconcile(desk: &Desk) -> Result<()> {
     let patience = Duration::days(desk.settings.learning.expire_days.into());
     let mut changed = Vec::new();
+    journal::take_rewordings(desk)?;
+    let taken: Vec<_> = desk.db.lessons(&[Status::Applied])?.into_iter().filter_map(|it| it.standing.place).collect();
     for mut lesson in desk.db.lessons(&[Status::Open, Status::Error, Status::Applied, Status::Retired])? {
         let stands = || {
             lesson
@@ -32,6 +34,7 @@ pub(super) fn reconcile(desk: &Desk) -> Result<()> {
         };
         let (status, reason) = match lesson.status {
             Status::Applied if stands()? == Some(false) => (Status::Retired, Some(BY_HAND.into())),
+            Status::Retired if lesson.place.as_ref().is_some_and(|place| taken.contains(place)) => continue,
             Status::Retired if lesson.reason.as_deref() == Some(BY_HAND) && stands()? == Some(true) => {
                 (Status::Applied, None)
             }
@@ -59,7 +62,8 @@ fn is_moot(desk: &Desk, proposal: &Lesson) -> Result<bool> {
 pub(super) fn propose_moves(desk: &Desk) -> Result<()> {
     let limits = &desk.settings.learning;
     let standing = lessons::in_force(desk)?;
-    let rules_full = lines::learned_rules(&desk.text(&HomePath::project())?) >= limits.max_rules;
+    let project = desk.text(&HomePath::project())?;
+    let rules_full = lines::learned_rules(&project) >= limits.max_rules;
     let advice_full = lines::entries(&desk.text(&HomePath::advice())?).len() >= limits.max_advice;
     for (layer, below, full) in [(Layer::Rules, Layer::Advice, rules_full), (Layer::Advice, Layer::Log, advice_full)] {
         let mut movable = Vec::new();
@@ -68,7 +72,9 @@ pub(super) fn propose_moves(desk: &Desk) -> Result<()> {
             if layer == Layer::Advice && record.kept >= limits.promote_after {
                 propose(desk, lesson, Layer::Rules, say!(desk, "move.kept", count = record.kept))?;
             }
-            if lesson.pinned || lesson.source == Source::Owner {
+            // A line outside the learned rules is the owner's, even if a lesson has reworded it.
+            let owners_line = layer == Layer::Rules && !lines::is_learned_rule(&project, &lesson.line());
+            if lesson.pinned || lesson.source == Source::Owner || owners_line {
                 continue;
             }
             let last_use = record.last.unwrap_or(lesson.since);

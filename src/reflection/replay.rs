@@ -41,7 +41,7 @@ impl Recording {
     fn of(desk: &Desk, turn: Turn, complaint: Option<String>) -> Result<Option<Self>> {
         let is_photo = |work: &Work| matches!(work, Work::Message(said) if said.attachment.as_ref().is_some_and(|it| it.kind == AttachmentKind::Photo));
         let whole = turn.state == TurnState::Done
-            && turn.steps.is_some()
+            && Recorded::of(&turn).is_some()
             && !turn.private
             && !desk.db.work_of_turn(turn.id)?.iter().any(is_photo);
         Ok(turn.reply.clone().filter(|_| whole).map(|reply| Self { turn, reply, complaint }))

@@ -39,7 +39,6 @@ struct Underway<'a> {
     progress: &'a Progress,
     words: Words,
     run: Run,
-    notes: Vec<String>,
     /// The tokens ran out before all was done.
     cut_short: bool,
 }
@@ -51,10 +50,9 @@ impl Reflector {
         let (_lock, run, words) =
             home.read(|desk| Ok((desk.files.lock("reflection")?.ok_or(Busy)?, begin(desk)?, desk.words()))).await?;
         let first_cursor = run.cursor;
-        let mut underway =
-            Underway { reflector: self, meter, progress, words, run, notes: Vec::new(), cut_short: false };
+        let mut underway = Underway { reflector: self, meter, progress, words, run, cut_short: false };
         let result = underway.work().await;
-        let Underway { mut run, mut notes, cut_short, meter, .. } = underway;
+        let Underway { mut run, cut_short, meter, .. } = underway;
         run.tokens = meter.tokens();
         let failure = result.err().map(|error| home.setup().redactor.redact(&format!("{error:#}")).into_owned());
         let finish = move |desk: &Desk| {
@@ -66,6 +64,10 @@ impl Reflector {
                 }
                 (run.outcome, run.error, run.cursor) = (RunOutcome::Failed, Some(why), first_cursor);
             } else {
+                // A warning that was given once is no reason for a message on a day without conversation.
+                let warned = desk.db.last_good_run()?.is_some_and(|last| last.warnings == run.warnings);
+                let quiet = warned && occasion == Occasion::Scheduled && run.counts.turns == 0;
+                let mut notes = if quiet { Vec::new() } else { run.warnings.clone() };
                 notes.extend(cut_short.then(|| say!(desk, "run.over_budget")));
                 (run.counts.proposed, digest) =
                     post_digest(desk, to, Digest { occasion, turns: run.counts.turns, notes })?;
@@ -95,14 +97,25 @@ fn begin(desk: &Desk) -> Result<Run> {
         (None, None) => (desk.now - FIRST_WINDOW, desk.db.last_turn_before(desk.now - FIRST_WINDOW)?),
     };
     let (outcome, counts) = (RunOutcome::NothingToLearn, Counts::default());
-    Ok(Run { id: RunId(0), outcome, from, to: desk.now, cursor, counts, tokens: 0, error: None, summary: Vec::new() })
+    Ok(Run {
+        id: RunId(0),
+        outcome,
+        from,
+        to: desk.now,
+        cursor,
+        counts,
+        tokens: 0,
+        error: None,
+        summary: Vec::new(),
+        warnings: Vec::new(),
+    })
 }
 
 impl Underway<'_> {
     async fn work(&mut self) -> Result<()> {
         let home = self.reflector.agent.home.clone();
         let malformed = home.write(|desk| layers::reconcile(desk).and_then(|()| journal::take_up(desk))).await?;
-        self.notes.extend(malformed.into_iter().take(3).map(|entry| match entry.problem {
+        self.run.warnings.extend(malformed.into_iter().take(3).map(|entry| match entry.problem {
             None => say!(self.words, "run.malformed", line = entry.line),
             Some(why) => say!(self.words, "run.refused_entry", line = entry.line, why = why),
         }));

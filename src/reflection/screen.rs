@@ -53,9 +53,10 @@ fn neighbours(desk: &Desk, lesson: &Lesson, budget: usize) -> Result<Neighbours>
     if own.is_note() {
         standing.extend(lines::entries(&desk.text(&own)?).iter().map(|it| place(&own, it.text)));
     }
-    standing.retain(
-        |it| !matches!(&lesson.plan, Plan::Replace { old, .. } if old.contains(&it.line) || it.line.contains(old)),
-    );
+    // A rewording neither repeats nor contradicts what it replaces.
+    let replaced =
+        |line: &str| matches!(&lesson.plan, Plan::Replace { old, .. } if old.contains(line) || line.contains(old));
+    standing.retain(|it| !replaced(&it.line));
     standing.sort_by(|a, b| similarity(&b.line, &lesson.text).total_cmp(&similarity(&a.line, &lesson.text)));
     let mut total = 0;
     standing.retain(|it| {
@@ -69,6 +70,7 @@ fn neighbours(desk: &Desk, lesson: &Lesson, budget: usize) -> Result<Neighbours>
         // Of two open twins, the later is the duplicate.
         comparable
             && it.id != lesson.id
+            && !it.place.as_ref().is_some_and(|place| replaced(&place.line))
             && Some(it.id) != lesson.regression_of
             && (it.id < lesson.id || !it.awaits_owner())
     });

@@ -33,6 +33,7 @@ impl Db {
             asking: None,
             post: None,
             answered: false,
+            passed: false,
             shown: false,
             at: self.now(),
         };

@@ -48,6 +48,9 @@ pub struct Run {
     pub error: Option<String>,
     /// What housekeeping did, with the text of each proposed removal.
     pub summary: Vec<String>,
+    /// What it found wrong in the journal.
+    #[serde(default)]
+    pub warnings: Vec<String>,
 }
 
 fn run(row: &Row) -> rusqlite::Result<Run> {

@@ -20,11 +20,12 @@ const RECENT_DECISIONS: usize = 50;
 impl Workspace {
     /// Replaces the journal. Near 64 KiB its oldest resolved entries move to the archive.
     pub fn write_journal(&self, text: &str) -> Result<()> {
-        let mut journal = Journal::parse(text);
         let writer = self.files.writer()?;
-        if text.len() > JOURNAL_NEARLY_FULL
-            && let Some(moved) = journal.archive_past(JOURNAL_AFTER_ARCHIVING)
-        {
+        if text.len() <= JOURNAL_NEARLY_FULL {
+            return writer.put(&HomePath::journal(), Some(text));
+        }
+        let mut journal = Journal::parse(text);
+        if let Some(moved) = journal.archive_past(JOURNAL_AFTER_ARCHIVING) {
             let archive = self.record(ARCHIVE, "learnings-archive", "Older resolved entries of the journal")?;
             // The archive goes first, so a kill in between loses nothing, and the next try finds its work done.
             if !archive.contains(moved.trim()) {

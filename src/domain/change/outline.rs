@@ -1,6 +1,6 @@
 //! The headings of a Markdown file, and adding text under one.
 
-use crate::domain::{frontmatter, text::fingerprint};
+use crate::domain::{frontmatter, lines::title};
 
 pub fn heading_level(line: &str) -> Option<usize> {
     let title = line.trim_start_matches('#');
@@ -41,12 +41,16 @@ pub fn append(file: &str, text: &str, section: Option<&str>) -> String {
     let head = file.strip_suffix(body).unwrap_or_default();
     let lines: Vec<&str> = body.split_inclusive('\n').collect();
     let levels = levels(&lines);
-    let title = |line: &str| fingerprint(line.trim().trim_matches('#'));
+
     let Some(start) = (0..lines.len()).find(|n| levels[*n].is_some() && title(lines[*n]) == title(heading)) else {
         return join(&join(file, heading), text);
     };
     let last = (start..section_end(&levels, start)).rfind(|n| !lines[*n].trim().is_empty()).unwrap_or(start);
-    format!("{head}{}{}", join(&lines[..=last].concat(), text), lines[last + 1..].concat())
+    // An emptied section still has the blank line below its heading, and must not gain one more each time it is refilled.
+    let blank = |n: usize| lines.get(n).is_some_and(|line| line.trim().is_empty());
+    let spare = last == start && blank(last + 1) && (blank(last + 2) || last + 2 == lines.len());
+    let (above, below) = lines.split_at(last + 1 + usize::from(spare));
+    format!("{head}{}{}", join(&above.concat(), text), below.concat())
 }
 
 /// Puts `text` on its own lines, with a blank line where it meets a heading.

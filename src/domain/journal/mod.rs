@@ -8,7 +8,7 @@ mod section;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
+use std::{collections::HashSet, fmt};
 
 use chrono::NaiveDate;
 
@@ -54,11 +54,13 @@ impl Journal {
         Self { sections: Section::split(text) }
     }
 
-    /// The pending entries that carry no lesson's id.
+    /// The pending entries that carry no lesson's id, or that began as a copy of an entry of code's.
     pub fn typed(&self) -> Vec<Typed> {
+        let mut seen = HashSet::new();
         let typed = |(line, section): (usize, &Section)| {
-            let heading = section.heading.as_ref().filter(|it| it.is_pending() && it.lesson.is_none())?;
-            Some(Typed { line, topic: heading.topic(), rule: section.rule() })
+            let heading = section.heading.as_ref()?;
+            let new = heading.lesson.is_none_or(|id| !seen.insert(id) && !heading.by_hand);
+            (new && heading.is_pending()).then(|| Typed { line, topic: heading.topic(), rule: section.rule() })
         };
         self.numbered().filter_map(typed).collect()
     }
@@ -67,7 +69,8 @@ impl Journal {
     pub fn adopt(&mut self, typed: &Typed, lesson: LessonId) {
         let at = self.numbered().position(|(line, section)| line == typed.line && section.heading.is_some());
         if let Some(section) = at.and_then(|at| self.sections.get_mut(at))
-            && let Some(heading) = section.heading.as_mut().filter(|heading| heading.lesson.is_none())
+            && let Some(heading) =
+                section.heading.as_mut().filter(|heading| heading.lesson.is_none() || !heading.by_hand)
         {
             *heading = heading.adopted(lesson);
         }
@@ -75,8 +78,10 @@ impl Journal {
 
     /// Adds or rewrites a lesson's entry. A resolved lesson that has none gets none.
     pub fn put(&mut self, entry: &Entry) {
-        if let Some(section) = self.sections.iter_mut().find(|section| section.lesson() == Some(entry.lesson)) {
-            rewrite(section, entry);
+        let mut own = self.sections.iter_mut().filter(|section| section.lesson() == Some(entry.lesson));
+        if let Some(first) = own.next() {
+            rewrite(first, entry);
+            own.filter(|twin| twin.is_by_hand()).for_each(|twin| rewrite(twin, entry));
         } else if !matches!(entry.state, State::Resolved { .. }) {
             if let Some(last) = self.sections.last_mut() {
                 last.end_with_blank_line();

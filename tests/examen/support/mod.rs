@@ -1,6 +1,7 @@
 pub mod bare_home;
 pub mod bot;
 pub mod clock;
+pub mod learning;
 pub mod mcp;
 pub mod model;
 pub mod pdf;

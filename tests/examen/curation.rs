@@ -1,0 +1,224 @@
+//! Keeping what is learned small and true: the screen, the three layers and housekeeping.
+
+use chrono::Duration;
+use serde_json::json;
+
+use crate::support::{
+    bot::{FRIEND, GROUP, OWNER},
+    learning::*,
+    model::{Step, skill},
+};
+
+/// Days with talk but no occasion for any lesson. Returns the last digest.
+async fn idle_days(bot: &Pupil, count: usize) -> String {
+    let mut digest = String::new();
+    for _ in 0..count {
+        bot.say("Hello").await;
+        digest = bot.night().await;
+    }
+    digest
+}
+
+#[tokio::test]
+async fn a_failed_gate_is_named_listed_once_and_not_tested() {
+    let bot = Pupil::start().await;
+    bot.screens(METRIC, json!({"specific": false}));
+    has(&bot.propose(&[METRIC]).await.text, "Fails the gate “specific”");
+    lacks(&bot.reflect().await.text, METRIC);
+    assert_eq!(bot.calls("scenarios"), 0);
+}
+
+#[tokio::test]
+async fn a_duplicate_joins_its_original() {
+    let bot = Pupil::start().await;
+    bot.screens("No miles.", json!({"duplicate_of": "1"}));
+    assert_eq!(items(&bot.propose(&[METRIC, "No miles."]).await.text).len(), 1);
+    assert_eq!(bot.lessons()[0]["occurrences"], 2);
+}
+
+#[tokio::test]
+async fn a_rewording_is_no_duplicate_of_the_rule_that_it_rewords() {
+    let bot = Pupil::start().await;
+    bot.learn("rule", METRIC).await;
+    bot.screens("No miles.", json!({"duplicate_of": "1"}));
+    bot.tool("instruction_rewrite", json!({"old_text": METRIC, "new_text": "No miles."})).await;
+    has(&bot.reflect().await.text, &format!("Replaces: {METRIC}"));
+}
+
+#[tokio::test]
+async fn advice_rises_with_use_and_sinks_without() {
+    let bot = Pupil::start().await;
+    bot.learn("advice", METRIC).await;
+    for night in 1..=3 {
+        bot.occasion(1, true).await;
+        assert_eq!(bot.night().await.contains("Kept on 3 occasions"), night == 3);
+    }
+    has(&bot.say("1 to memory").await, "as it stands");
+    bot.say("approve 1").await;
+    has(&bot.read(PROJECT), METRIC);
+    lacks(&bot.read(ADVICE), METRIC);
+
+    lacks(&bot.pass(Duration::days(60)).await, METRIC);
+    lacks(&idle_days(&bot, 29).await, METRIC);
+    has(&idle_days(&bot, 1).await, "No occasion in 30 active days");
+    has(&bot.read(PROJECT), METRIC);
+    bot.say("approve 1").await;
+    lacks(&bot.read(PROJECT), METRIC);
+    has(&bot.read(ADVICE), METRIC);
+}
+
+#[tokio::test]
+async fn declining_a_demotion_pins() {
+    let bot = Pupil::with("learning: {demote_after_days: 2}").await;
+    bot.learn("rule", METRIC).await;
+    has(&idle_days(&bot, 3).await, "Rejecting this pins it");
+    bot.say("reject 1").await;
+    lacks(&idle_days(&bot, 3).await, METRIC);
+    has(&bot.say("/lessons").await, "📌");
+}
+
+#[tokio::test]
+async fn the_owners_lines_are_never_proposed_for_removal() {
+    let bot = Pupil::with("learning: {demote_after_days: 1}").await;
+    bot.write(PROJECT, format!("You are Max.\n\n## Learned rules\n\n- {METRIC}\n"));
+    bot.correct(METRIC).await;
+    bot.tool("instruction_rewrite", json!({"old_text": "You are Max.", "new_text": "You are Moritz."})).await;
+    bot.reflect().await;
+    bot.say("approve 1, 2").await;
+    has(&idle_days(&bot, 3).await, "nothing to propose");
+    assert_eq!(bot.statuses(), ["applied", "applied"]);
+}
+
+#[tokio::test]
+async fn a_stale_move_does_not_bring_a_lesson_back() {
+    let bot = Pupil::with("learning: {promote_after: 1}").await;
+    bot.learn("advice", METRIC).await;
+    bot.occasion(1, true).await;
+    has(&bot.night().await, "[promote → project]");
+    bot.say("/lessons demote kilometres").await;
+    has(&bot.say("approve all").await, "no longer in force");
+    lacks(&bot.read(PROJECT), METRIC);
+}
+
+#[tokio::test]
+async fn a_full_layer_refuses_more_but_takes_a_replacement() {
+    let bot = Pupil::with("learning: {max_rules: 1}").await;
+    bot.learn("rule", METRIC).await;
+    bot.screens("Use miles.", json!({"conflicts_with": METRIC}));
+    has(&bot.propose(&[DATES, "Use miles."]).await.text, "Its layer is full");
+    has(&bot.say("approve 1").await, "is full at 1");
+    bot.say("keep new 2").await;
+    assert!(bot.read(PROJECT).ends_with("rules\n\n- Use miles.\n"), "{}", bot.read(PROJECT));
+    assert_eq!(bot.statuses()[..3], ["retired", "open", "applied"]);
+}
+
+#[tokio::test]
+async fn advice_keeps_to_its_audience() {
+    let bot = Pupil::start().await;
+    bot.learn("advice", METRIC).await;
+    let question = bot.correct_in(FRIEND, GROUP, METRIC, json!({"kind": "advice"})).await;
+    bot.reflect().await;
+    bot.say("approve 1").await;
+    bot.say("/lessons demote 1").await;
+    assert_eq!(bot.say(&question).await, BAD);
+    assert_eq!(bot.say_in(FRIEND, GROUP, &question).await, GOOD);
+    assert_eq!(bot.say_in(FRIEND, FRIEND, &question).await, BAD);
+    bot.say("/lessons widen 2").await;
+    assert_eq!(bot.say_in(FRIEND, FRIEND, &question).await, GOOD);
+}
+
+#[tokio::test]
+async fn the_record_follows_a_file_that_is_half_deleted_and_put_back() {
+    let bot = Pupil::start().await;
+    bot.propose(&[METRIC, DATES]).await;
+    bot.say("approve all").await;
+    bot.write(PROJECT, format!("* {DATES}\r\n"));
+    std::fs::remove_file(bot.path(JOURNAL)).unwrap();
+    bot.reflect().await;
+    assert_eq!(bot.statuses(), ["retired", "applied"]);
+    let reordered = format!("* {DATES}\r\n## Learned rules\r\n- {METRIC}");
+    bot.write(PROJECT, &reordered);
+    bot.reflect().await;
+    assert_eq!((bot.statuses(), bot.read(PROJECT)), (vec!["applied".to_owned(); 2], reordered));
+}
+
+#[tokio::test]
+async fn the_command_line_moves_one_lesson_or_lists_the_candidates() {
+    let bot = Pupil::start().await;
+    for fix in ["Retry the backup once.", "Retry the upload twice."] {
+        assert_eq!(bot.cli(&["lessons", "log", "technical", "It failed.", fix]).await.status, 0);
+    }
+    for text in ["retry", "nothing like it"] {
+        let ran = bot.cli(&["lessons", "promote", text]).await;
+        assert_eq!(ran.status, 2);
+        has(&ran.err, "the upload");
+    }
+    for file in [ADVICE, PROJECT] {
+        bot.cli(&["lessons", "promote", "BACKUP"]).await;
+        has(&bot.read(file), "Retry the backup once.");
+    }
+    assert_eq!(bot.cli(&["lessons", "promote", "backup"]).await.status, 2);
+    assert_eq!(bot.cli(&["history", "--json"]).await.rows().len(), 2);
+}
+
+#[tokio::test]
+async fn removals_are_one_item_and_can_be_restored() {
+    let bot = Pupil::start().await;
+    let fixes = ["The boat is blue.", "The boat is blue and old.", "The plumber comes tomorrow."];
+    for fix in fixes {
+        bot.correct_in(OWNER, OWNER, fix, json!({"kind": "fact"})).await;
+    }
+    bot.reflect().await;
+    bot.say("approve all").await;
+    let digest = bot.pass(Duration::days(8)).await;
+    assert_eq!(items(&digest), [(1, "promote → removal".into(), format!("#1 {}; #3 {}", fixes[0], fixes[2]))]);
+    for answer in ["keep both 1", "1 to memory", "make 1 a skill"] {
+        bot.say(answer).await;
+        has(&bot.read(FACTS), "plumber");
+    }
+    bot.say("approve 1").await;
+    lacks(&bot.read(FACTS), "plumber");
+    has(&bot.read(FACTS), fixes[1]);
+    bot.say("/lessons restore 3").await;
+    has(&bot.read(FACTS), "plumber");
+}
+
+#[tokio::test]
+async fn a_proposed_removal_from_a_note_shows_what_would_go() {
+    let bot = Pupil::start().await;
+    bot.write(FACTS, "- The boat is blue.\n- The car is red.\n");
+    bot.say("Hello").await;
+    bot.model.on(&skill("self-reflection"), [Step::call("memory_remove", json!({"old_text": "car is red"}))]);
+    has(&bot.reflect().await.text, "Removes: The car is red.");
+    has(&bot.read(FACTS), "The car is red.");
+}
+
+#[tokio::test]
+async fn a_tip_is_proposed_for_the_reference_file_once() {
+    let bot = Pupil::with("housekeeping: {skills: {technical: deploy}}").await;
+    let main = "---\nname: deploy\ndescription: Deploys\n---\nSteps.\n";
+    bot.write("skills/deploy/SKILL.md", main);
+    bot.say(r#"/lessons log technical "It hung" "Use a timeout.""#).await;
+    bot.say(r#"/lessons log technical "It hung" "It hangs because of DNS.""#).await;
+    assert_eq!(items(&bot.reflect().await.text), [(1, "promote → skill".into(), "Use a timeout.".into())]);
+    bot.say("approve 1").await;
+    assert_eq!(bot.read("skills/deploy/reference.md"), "- Use a timeout.\n");
+    assert_eq!(bot.read("skills/deploy/SKILL.md"), main);
+    has(&bot.reflect().await.text, "nothing to propose");
+}
+
+#[tokio::test]
+async fn a_recurring_topic_makes_one_todo() {
+    let bot = Pupil::start().await;
+    for fix in [METRIC, DATES, BRIEF] {
+        bot.correct_in(OWNER, OWNER, fix, json!({"topic": "Style"})).await;
+    }
+    bot.reflect().await;
+    bot.reflect().await;
+    let todos = bot.say("/todos").await;
+    assert_eq!(todos.matches("came up 3 times").count(), 1, "{todos}");
+    has(&todos, BRIEF);
+    bot.say("/todos done 1").await;
+    bot.reflect().await;
+    has(&bot.say("/todos").await, "No open todos");
+}

@@ -1,0 +1,151 @@
+//! Replay, controls, follow-up, regressions, evaluation and what they may cost.
+
+use serde_json::json;
+
+use crate::support::{
+    bot::OWNER,
+    learning::*,
+    model::{Step, skill},
+};
+
+#[tokio::test]
+async fn a_replay_is_judged_blind_in_both_orders_and_has_no_side_effects() {
+    let bot = Pupil::start().await;
+    let [question, complaint] = bot.script(METRIC, json!({}));
+    let answer = Step::with(|request| if request.system().contains(METRIC) { GOOD } else { BAD });
+    bot.turn(&question, [Step::call("todo_create", json!({"title": "Measure it"})), answer]).await;
+    bot.say(&complaint).await;
+    has(&bot.reflect().await.text, &format!("Before: {BAD}\nAfter: {GOOD}"));
+    assert_eq!(bot.column::<String>("SELECT title FROM todos"), ["Measure it"]);
+
+    let mut judged = bot.model.requests();
+    judged.retain(|request| request.schema().is_some_and(|(name, _)| name == "judge"));
+    let good_first = judged.iter().map(|request| request.text()).map(|text| {
+        lacks(&text, METRIC);
+        has(&text, &complaint);
+        text.find(GOOD) < text.find(BAD)
+    });
+    assert_eq!(good_first.collect::<Vec<_>>(), [false, true]);
+}
+
+#[tokio::test]
+async fn a_biased_or_invalid_judge_proves_nothing() {
+    for (answer, said) in [(r#"{"reason": "", "better": "B"}"#, "did not fix"), ("no idea", "2 invalid answers")] {
+        let bot = Pupil::start().await;
+        bot.model.structured("judge", move |_| answer);
+        let digest = bot.propose(&[METRIC]).await.text;
+        has(&digest, "[ambiguous → project]");
+        has(&digest, said);
+    }
+}
+
+#[tokio::test]
+async fn a_lesson_that_spoils_a_good_reply_is_held_back() {
+    let bot = Pupil::start().await;
+    bot.turn("A poem?", [Step::with(|request| if request.system().contains(BRIEF) { BAD } else { GOOD })]).await;
+    let digest = bot.propose(&[BRIEF]).await.text;
+    has(&digest, "[ambiguous → project]");
+    has(&digest, "fixes 1 of 1, breaks 1 of 1");
+}
+
+#[tokio::test]
+async fn one_lesson_takes_at_most_thirty_calls() {
+    let bot = Pupil::start().await;
+    let look = || Step::call("memory_list", json!({}));
+    let answer = Step::with(|request| if request.system().contains(METRIC) { BAD } else { GOOD });
+    for n in 0..4 {
+        bot.turn(&format!("Chore {n}"), [look(), look(), look(), answer.clone()]).await;
+    }
+    for _ in 0..3 {
+        bot.correct(METRIC).await;
+    }
+    let before = bot.model.requests().len();
+    has(&bot.reflect().await.text, "skipped");
+    let requests = bot.model.requests().split_off(before);
+    let of_test = requests.iter().skip_while(|request| request.schema().is_none_or(|(name, _)| name != "screen"));
+    assert_eq!(of_test.count(), 30);
+}
+
+#[tokio::test]
+async fn what_does_not_fit_the_budget_waits() {
+    let bot = Pupil::with("learning: {daily_tokens: 1}").await;
+    bot.correct(METRIC).await;
+    let before = bot.model.requests().len();
+    let digest = bot.reflect().await.text;
+    has(&digest, "tokens for learning ran out");
+    assert_eq!((bot.model.requests().len() - before, items(&digest).len()), (1, 0));
+    assert_eq!(bot.say("Hello").await, "Noted.");
+
+    bot.write("examen.yaml", "");
+    bot.say("/reload").await;
+    has(&bot.reflect().await.text, "fixes 1 of 1");
+    let screens = bot.calls("screen");
+    bot.reflect().await;
+    assert_eq!(bot.calls("screen"), screens, "results are kept until the wording changes");
+}
+
+#[tokio::test]
+async fn follow_up_counts_occasions_over_weeks_and_silence_is_not_success() {
+    let bot = Pupil::start().await;
+    bot.learn("rule", METRIC).await;
+    bot.say("Hello").await;
+    bot.night().await;
+    has(&bot.say("/why 1").await, "no occasion yet");
+    for day in 0..21 {
+        if day % 3 == 0 {
+            bot.occasion(1, day != 6).await;
+            bot.occasion(99, true).await;
+        }
+        bot.night().await;
+    }
+    has(&bot.say("/why 1").await, "kept 6, broken 1");
+    has(&bot.say("/report").await, "kept: 6, broken: 1");
+    bot.say("Hello").await;
+    has(&bot.reply(&bot.see("Noted.").await, "/why").await, "Complaint 0");
+}
+
+#[tokio::test]
+async fn a_regression_replaces_the_lesson_that_did_not_hold() {
+    for firmer in ["Never give miles; give kilometres.", METRIC] {
+        let bot = Pupil::start().await;
+        bot.learn("rule", METRIC).await;
+        let before = bot.read(PROJECT);
+        bot.model.structured("refine", move |_| json!({"text": firmer}));
+        bot.correct(METRIC).await;
+        bot.correct(METRIC).await;
+        has(&bot.reflect().await.text, "Regression: lesson 1 did not hold");
+        bot.say("approve 1").await;
+        assert_eq!(bot.read(PROJECT), before.replace(METRIC, firmer));
+        assert_eq!(bot.statuses(), ["retired", "applied"]);
+        bot.say("/undo").await;
+        assert_eq!((bot.read(PROJECT), bot.statuses()), (before, vec!["applied".into(), "open".into()]));
+    }
+}
+
+#[tokio::test]
+async fn an_old_complaint_is_no_regression() {
+    let bot = Pupil::start().await;
+    bot.say("Miles again, really").await;
+    bot.pass(chrono::Duration::minutes(1)).await;
+    bot.learn("rule", METRIC).await;
+    let record = json!({"kind": "rule", "topic": "t", "miss": "m", "fix": METRIC, "quote": "Miles again"});
+    bot.model.on(&skill("self-reflection"), [Step::call("lesson_record", record)]);
+    bot.say_in(OWNER, OWNER, "Hello").await;
+    bot.reflect().await;
+    assert_eq!(bot.statuses(), ["applied"]);
+}
+
+#[tokio::test]
+async fn eval_tells_held_from_unneeded_and_broken() {
+    let bot = Pupil::start().await;
+    let question = bot.correct(METRIC).await;
+    bot.reflect().await;
+    bot.say("approve 1").await;
+    for (reply, result, status) in [(None, "held", 0), (Some(GOOD), "no longer needed", 0), (Some(BAD), "broken", 1)] {
+        if let Some(reply) = reply {
+            bot.model.on(&question, [reply]);
+        }
+        let ran = bot.cli(&["eval", "--json"]).await;
+        assert_eq!((ran.rows()[0]["result"].as_str(), ran.status), (Some(result), status));
+    }
+}

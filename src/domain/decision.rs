@@ -257,5 +257,24 @@ mod tests {
         fn a_wording_is_kept_exactly(text in "[A-Zé語][ -:<-~é語]{0,20}[.!x]") {
             prop_assert_eq!(parse(&format!("refine 1 to {text}")), Some(vec![answer(&[1], Act::Refine(text))]));
         }
+
+        #[test]
+        fn any_text_decides_only_what_it_says(
+            text in "((approve|apply|reject|refine|edit|keep both|skip|no|yes|to|memory|skill|because|all|and) |[0-9]{1,2} ?|4294967296|[-–,;:#?.!\n\r\u{a0}İK٣]|\\PC){0,10}",
+        ) {
+            for Answer { items, act, .. } in parse(&text).unwrap_or_default() {
+                if let Items::Numbers(numbers) = items {
+                    prop_assert!((1..=MOST_NUMBERS + 1).contains(&numbers.len()));
+                    prop_assert!(text.contains(&numbers[0].to_string()));
+                }
+                match act {
+                    Act::Approve => prop_assert!(["app", "yes", "ok"].iter().any(|word| text.to_lowercase().contains(word))),
+                    Act::Refine(words) | Act::Edit(words) | Act::Reject { reason: Some(words) } | Act::KeepBoth(Some(words)) => {
+                        prop_assert!(text.contains(&words) && !words.trim().is_empty());
+                    }
+                    _ => {}
+                }
+            }
+        }
     }
 }

@@ -168,5 +168,20 @@ mod tests {
             prop_assert_eq!(yaml["description"].as_str(), Some(meant.as_str()));
             prop_assert_eq!(parse(&text).description.unwrap_or_default(), meant);
         }
+
+        #[test]
+        fn a_new_description_changes_nothing_else(
+            text in "(---\n)?(---\n|\\.\\.\\.\n|name: |description: |tags: |\n|\n|\r\n|  |[-#>|:'\"&*!\\[\t\u{feff}]|word|\\PC){0,14}(\n---\nBody)?",
+            description in "[a-z](\\PC|[\u{0}-\u{a0}\u{2028}\u{feff}\u{ffff}]){0,6}[a-z]",
+        ) {
+            let (old, written) = (parse(&text), with_description(&text, "notes", &description));
+            let new = parse(&written);
+            prop_assert!(text.ends_with(old.body));
+            prop_assert_eq!(new.description, Some(one_line(&description)));
+            prop_assert_eq!(new.body.trim(), old.body.trim());
+            if old.has_frontmatter {
+                prop_assert_eq!(new.name, old.name);
+            }
+        }
     }
 }

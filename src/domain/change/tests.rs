@@ -127,6 +127,33 @@ proptest! {
     }
 
     #[test]
+    fn a_patch_is_undone_beside_a_later_line(
+        lines in prop::sample::subsequence(vec!["# Title", "", "- tea at four", "- bins on Monday", "  语言 é", "```", "---", "## More"], 1..8).prop_shuffle(),
+        (patched_line, later_at) in any::<(prop::sample::Index, prop::sample::Index)>(),
+        new in "(fresh|\n|- |🦀){0,4}",
+    ) {
+        let before = lines.join("\n") + "\n";
+        if let Ok(after) = patched(&before, patched_line.get(&lines), &new) {
+            let mut current: Vec<_> = after.lines().collect();
+            current.insert(later_at.index(current.len() + 1), "later");
+            let text = undone(&before, &after, &(current.join("\n") + "\n")).unwrap();
+            prop_assert_eq!(text.matches("later\n").count(), 1);
+            let filled = |text: &str| text.lines().filter(|line| !["", "later"].contains(line)).collect::<Vec<_>>().join("\n");
+            prop_assert_eq!(filled(&text), filled(&before));
+        }
+    }
+
+    #[test]
+    fn no_patch_or_undo_panics(
+        texts in prop::array::uniform4("(---\n|description: a\n|# h\n|```\n|- |[ab é語\n]|\r\n){0,10}"),
+    ) {
+        let [before, old, new, current] = texts;
+        let after = patched(&before, &old, &new).unwrap_or(new);
+        prop_assert_eq!(undone(&before, &after, &after), Ok(before.clone()));
+        let _ = undone(&before, &after, &current);
+    }
+
+    #[test]
     fn undo_never_loses_a_later_line(before in "([ab]?\n|# h\n){0,6}", after in "([abc]?\n|# h\n){0,6}", rest in "([abc]?\n){0,6}") {
         if let Ok(text) = undone(&before, &after, &format!("{rest}later\n")) {
             prop_assert!(text.contains("later\n"));

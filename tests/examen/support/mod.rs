@@ -1,3 +1,4 @@
+pub mod binary;
 pub mod clock;
 pub mod mcp;
 pub mod model;

@@ -98,6 +98,11 @@ impl FakeModel {
         self.play().requests.clone()
     }
 
+    /// Forgets them too, which a long run needs.
+    pub fn take_requests(&self) -> Vec<ModelRequest> {
+        std::mem::take(&mut self.play().requests)
+    }
+
     pub fn last_request(&self) -> ModelRequest {
         self.play().requests.last().expect("the model was never asked").clone()
     }

@@ -204,6 +204,13 @@ impl FakeTelegram {
         self.shared.world().sent.iter().filter(|message| message.chat == chat).cloned().collect()
     }
 
+    /// The messages of all chats. Forgets them and the calls, which a long run needs.
+    pub fn take_sent(&self) -> Vec<Sent> {
+        let mut world = self.shared.world();
+        world.calls.clear();
+        std::mem::take(&mut world.sent)
+    }
+
     /// The parameters of each call of `method`, failed ones too.
     pub fn calls(&self, method: &str) -> Vec<Value> {
         self.shared.world().calls.iter().filter(|(name, _)| name == method).map(|(_, params)| params.clone()).collect()

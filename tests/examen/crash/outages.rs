@@ -1,0 +1,128 @@
+//! Homes that can't be used, for now or at all: a clear refusal, and nothing lost.
+
+use std::{fs, process::Output};
+
+use tokio::process::Command;
+
+use crate::support::binary::{Installation, OWNER};
+
+const NOBODY: u32 = 65534;
+
+async fn answers(at: &Installation, question: &str, reply: &str) {
+    at.model.on(question, [reply]);
+    at.telegram.say(OWNER, question);
+    at.telegram.see(OWNER, reply).await;
+}
+
+/// A home that has been used, and a message that waits at Telegram.
+async fn used_home() -> Installation {
+    let at = Installation::new().await;
+    let mut daemon = at.start().await;
+    answers(&at, "My boat is called Petrel", "A fine name.").await;
+    daemon.kill().await;
+    at.model.on("Are you back?", ["I am back."]);
+    at.telegram.say(OWNER, "Are you back?");
+    at
+}
+
+async fn assert_nothing_was_lost(at: &Installation) {
+    let _daemon = at.start().await;
+    at.telegram.see(OWNER, "I am back.").await;
+    assert!(at.model.last_request().text().contains("Petrel"));
+}
+
+fn assert_refusal(output: &Output, status: i32, words: &[&str]) {
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert_eq!((output.status.code(), said.lines().count()), (Some(status), 1), "{said}");
+    assert!(words.iter().all(|word| said.contains(word)), "{said}");
+}
+
+async fn succeed(command: &mut Command) {
+    assert!(command.status().await.unwrap().success(), "{command:?}");
+}
+
+/// A limit on the size of files makes writes fail as a full disk does, once its signal is ignored.
+fn daemon_after(at: &Installation, shell_command: &str) -> Command {
+    let mut command = at.command("/bin/sh");
+    command.arg("-c").arg(format!("trap '' XFSZ; {shell_command}; exec \"$0\" run")).arg(&at.program);
+    command
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn work_waits_while_the_disk_is_full() {
+    use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+
+    use crate::support::{binary::Process, model::Step};
+
+    let at = Installation::new().await;
+    let daemon = Process::spawn(&mut daemon_after(&at, ":"));
+    let (pid, roomy) = (Pid::from_raw(daemon.id().try_into().unwrap()), getrlimit(Resource::Fsize));
+    let (reply, gate) = Step::text("The first answer.").held();
+    at.model.on("First question", [reply]);
+    at.model.on("Second question", ["The second answer."]);
+    at.telegram.say(OWNER, "First question");
+    gate.reached().await;
+
+    prlimit(pid, Resource::Fsize, Rlimit { current: Some(0), ..roomy }).unwrap();
+    gate.release();
+    at.telegram.say(OWNER, "Second question");
+    daemon.logged("messages are waiting at Telegram").await;
+    daemon.logged("free space").await;
+    assert!(at.telegram.pending() > 0, "what is not stored is not acknowledged");
+
+    prlimit(pid, Resource::Fsize, roomy).unwrap();
+    at.telegram.see(OWNER, "The second answer.").await;
+    let shown: Vec<_> = at.telegram.take_sent().into_iter().map(|message| message.text).collect();
+    assert_eq!(shown, ["The first answer.", "The second answer."]);
+    assert_eq!(at.value::<String>("PRAGMA integrity_check"), "ok");
+}
+
+#[tokio::test]
+async fn a_start_on_a_full_disk_is_refused() {
+    let at = used_home().await;
+    assert_refusal(&daemon_after(&at, "ulimit -f 0").output().await.unwrap(), 1, &["can't", "disk"]);
+    assert_nothing_was_lost(&at).await;
+}
+
+#[tokio::test]
+async fn a_read_only_home_is_refused() {
+    let at = used_home().await;
+    let mut command = at.command(&at.program);
+    // Root may write anything, so the daemon runs as nobody, from a folder that nobody can reach.
+    if rustix::process::geteuid().is_root() {
+        let copy = at.folder.path().join("examen");
+        succeed(Command::new("cp").arg(&at.program).arg(&copy)).await;
+        command = at.command(copy);
+        command.uid(NOBODY).gid(NOBODY);
+    }
+    succeed(Command::new("chmod").args(["-R", "a+rX,a-w"]).arg(at.folder.path())).await;
+    let output = command.arg("run").output().await;
+    succeed(Command::new("chmod").args(["-R", "u+w"]).arg(at.folder.path())).await;
+    assert_refusal(&output.unwrap(), 1, &["read-only", "chmod"]);
+    assert_nothing_was_lost(&at).await;
+}
+
+#[tokio::test]
+async fn a_second_daemon_is_refused_and_the_first_goes_on() {
+    let at = Installation::new().await;
+    let _first = at.start().await;
+    assert_refusal(&at.run(&["run"]).await, 2, &["another Examen", "--home"]);
+    answers(&at, "Still there?", "Still here.").await;
+    assert_eq!(at.telegram.sent(OWNER).len(), 1);
+}
+
+#[tokio::test]
+async fn a_newer_database_is_refused_and_left_alone() {
+    let at = used_home().await;
+    let (format, file) = (at.value::<u32>("PRAGMA user_version"), at.home.join("data/examen.db"));
+    at.database().pragma_update(None, "user_version", format + 1).unwrap();
+    let before = fs::read(&file).unwrap();
+    for arguments in [&["run"][..], &["lessons", "list"]] {
+        assert_refusal(&at.run(arguments).await, 2, &["format", "upgrade Examen"]);
+    }
+    assert!(fs::read(&file).unwrap() == before);
+
+    at.database().pragma_update(None, "user_version", format).unwrap();
+    assert_nothing_was_lost(&at).await;
+}

@@ -51,6 +51,7 @@ CREATE INDEX messages_by_number ON messages (chat_id, message_id);
 CREATE INDEX messages_by_conversation ON messages (chat_id, topic_id);
 CREATE INDEX messages_by_time ON messages (timestamp);
 CREATE INDEX messages_by_turn ON messages (turn_id) WHERE turn_id IS NOT NULL;
+CREATE INDEX messages_by_post ON messages (chat_id, topic_id, post_id) WHERE post_id IS NOT NULL;
 CREATE INDEX messages_changed ON messages (changed_at) WHERE changed_at IS NOT NULL;
 
 CREATE TABLE seen_updates (

@@ -73,7 +73,8 @@ impl Db {
         self.all(
             "SELECT turn_id, chat_id, topic_id, session, tool_name, error, created_at
              FROM tool_calls JOIN turns ON turns.id = turn_id
-             WHERE created_at >= ? AND error IS NOT NULL AND origin = 'message' AND NOT private ORDER BY tool_calls.id",
+             WHERE created_at >= ? AND error IS NOT NULL AND origin = 'message' AND NOT private
+             ORDER BY created_at, tool_calls.id",
             [At(since)],
             |row| {
                 Ok(ToolFailure {

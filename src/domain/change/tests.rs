@@ -133,7 +133,7 @@ proptest! {
         new in "(fresh|\n|- |🦀){0,4}",
     ) {
         let before = lines.join("\n") + "\n";
-        if let Ok(after) = patched(&before, patched_line.get(&lines), &new) {
+        if let Ok(after) = patched(&before, lines[patched_line.index(lines.len())], &new) {
             let mut current: Vec<_> = after.lines().collect();
             current.insert(later_at.index(current.len() + 1), "later");
             let text = undone(&before, &after, &(current.join("\n") + "\n")).unwrap();

@@ -57,6 +57,7 @@ async fn work_waits_while_the_disk_is_full() {
 
     let at = Installation::new().await;
     let daemon = Process::spawn(&mut daemon_after(&at, ":"));
+    daemon.logged("is listening").await;
     let (pid, roomy) = (Pid::from_raw(daemon.id().try_into().unwrap()), getrlimit(Resource::Fsize));
     let (reply, gate) = Step::text("The first answer.").held();
     at.model.on("First question", [reply]);

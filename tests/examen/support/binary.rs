@@ -24,7 +24,7 @@ use super::{
 
 pub const OWNER: i64 = 1001;
 const PATIENCE: Duration = Duration::from_secs(60);
-const SETTINGS: &str = "limits: {guest_messages_per_minute: 100000}\nlearning: {daily_tokens: 1000000000}\n";
+const SETTINGS: &str = "limits: {guest_messages_per_minute: 1000}\nlearning: {daily_tokens: 1000000000}\n";
 
 pub struct Installation {
     pub program: PathBuf,

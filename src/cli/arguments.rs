@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::{Parser, Subcommand};
 
+use super::init;
 use crate::{commands::LessonsCommand, document, domain::ids::DecisionId};
 
 /// A Telegram assistant that learns from your corrections, with your approval.
@@ -66,6 +67,8 @@ pub enum Command {
     },
     /// Replay the cases of all applied lessons, on this model or on --model; exits 1 if one is broken
     Eval,
+    /// Measure how well this model learns, with a scripted owner in a throwaway home
+    Benchmark(super::benchmark::Options),
     /// Write one self-contained page on what has been learned
     Report {
         #[arg(long, default_value = "examen-report.html", value_name = "FILE")]
@@ -74,6 +77,24 @@ pub enum Command {
     /// The installed skills
     #[command(subcommand)]
     Skills(Skills),
+    /// Find old messages and notes, the best first
+    Search {
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// How many to show
+        #[arg(long, default_value_t = 10, value_name = "N")]
+        limit: usize,
+    },
+    /// Bring in a Telegram Desktop export (result.json) or another assistant's folder
+    Import { path: PathBuf },
+    /// Set up the model, the bot and the time zone, trying each answer
+    Init(init::Options),
+    /// Check the settings, the home, the bot, the models and the clock; exits 1 if one fails
+    Doctor,
+    /// Write the whole home but .env to one file, also while Examen runs
+    Backup { file: PathBuf },
+    /// Bring back a backup or a snapshot; what the home holds now is kept aside
+    Restore { file: PathBuf },
     /// Exit 0 if the daemon has heard from Telegram lately
     Health,
     /// Print a completion script

@@ -1,11 +1,16 @@
 //! The command line. Exit status: 0 done, 1 failed, 2 refused or misused. Whoever has the shell is the owner.
 
 mod arguments;
+mod benchmark;
 mod chat;
+pub mod doctor;
+mod import;
+pub mod init;
 mod learning;
 mod logging;
 mod output;
 mod run;
+mod search;
 
 use std::{process::ExitCode, sync::Arc};
 
@@ -19,6 +24,7 @@ use self::{
 pub use crate::commands::Refused;
 use crate::{
     approval::Applier,
+    backup::{self, Refusal},
     commands::{self, View},
     config::{Settings, Sources},
     daemon::{self, Services},
@@ -44,7 +50,13 @@ pub fn main() -> ExitCode {
     });
     result.unwrap_or_else(|error| {
         eprintln!("examen: {}", logging::redacted(&format!("{error:#}")));
-        ExitCode::from(if error.is::<Refused>() || error.is::<Busy>() || error.is::<NewerFormat>() { 2 } else { 1 })
+        ExitCode::from(
+            if error.is::<Refused>() || error.is::<Refusal>() || error.is::<Busy>() || error.is::<NewerFormat>() {
+                2
+            } else {
+                1
+            },
+        )
     })
 }
 
@@ -53,6 +65,13 @@ fn settings(sources: &Sources) -> Result<Settings> {
     let settings = sources.load().map_err(|error| Refused(format!("{error:#}")))?;
     logging::hide(settings.secrets());
     Ok(settings)
+}
+
+/// The same home, without the flags that stand in for its settings.
+fn configured(sources: &Sources) -> Sources {
+    let mut sources = sources.clone();
+    sources.flags.retain(|name, _| name == "EXAMEN_HOME");
+    sources
 }
 
 /// For what needs no model.
@@ -84,10 +103,9 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::Reflect(Reflect::Status) => view(&sources, json, commands::runs).await?,
         Command::Eval => {
             // The judge stays the configured model, so the model to try is no flag for the settings.
-            let configured =
-                Sources::of_process(arguments.home.iter().map(|home| ("EXAMEN_HOME".into(), home.clone())).collect());
-            return learning::eval(&services(&configured).await?, &settings(&sources)?, json).await;
+            return learning::eval(&services(&configured(&sources)).await?, &settings(&sources)?, json).await;
         }
+        Command::Benchmark(options) => benchmark::run(&settings(&sources)?, options, json).await?,
         Command::History { count } => view(&sources, json, move |desk| commands::history(desk, count, true)).await?,
         Command::Todos { command } => {
             view(&sources, json, move |desk| commands::todos(desk, command.map(|Todos::Done { id }| id))).await?
@@ -96,6 +114,20 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::Report { out } => learning::report(&open(&sources).await?.0, &out).await?,
         Command::Undo { id } => decide(&sources, json, move |desk| commands::undo(desk, id)).await?,
         Command::Lessons(command) => decide(&sources, json, move |desk| commands::lessons(desk, command)).await?,
+        Command::Search { query, limit } => {
+            search::search(&open(&sources).await?.0, &query.join(" "), limit, json).await?
+        }
+        Command::Import { path } => {
+            let (home, gate) = open(&sources).await?;
+            import::import(&home, &gate, &path).await?;
+        }
+        Command::Init(options) => init::run(&configured(&sources), options).await?,
+        Command::Doctor => doctor::run(&sources, Arc::new(SystemClock), json).await?,
+        Command::Backup { file } => {
+            backup::backup(&open(&sources).await?.0, &file).await?;
+            print(&format!("Saved to {}. It holds no keys, so keep a copy of .env too.", file.display()))?;
+        }
+        Command::Restore { file } => print(&backup::restore(&sources.home()?, &file)?.join("\n"))?,
         Command::Health => {
             anyhow::ensure!(
                 daemon::is_healthy(&sources.home()?),

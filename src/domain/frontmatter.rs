@@ -177,7 +177,7 @@ mod tests {
             let (old, written) = (parse(&text), with_description(&text, "notes", &description));
             let new = parse(&written);
             prop_assert!(text.ends_with(old.body));
-            prop_assert_eq!(new.description, Some(one_line(&description)));
+            prop_assert_eq!(new.description, Some(one_line(&description.replace(|c: char| c.is_control() || c == '\u{ffff}', " "))));
             prop_assert_eq!(new.body.trim(), old.body.trim());
             if old.has_frontmatter {
                 prop_assert_eq!(new.name, old.name);

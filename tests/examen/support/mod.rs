@@ -1,3 +1,4 @@
+pub mod bare_home;
 pub mod binary;
 pub mod clock;
 pub mod mcp;

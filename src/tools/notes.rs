@@ -45,6 +45,15 @@ enum Filed {
     Wanted(DecisionId, HomePath),
 }
 
+impl Filed {
+    fn answer(&self) -> String {
+        match self {
+            Self::Proposed(answer) => answer.clone(),
+            Self::Wanted(_, path) => format!("Saved in {path}. The person gets a receipt, so don't repeat it."),
+        }
+    }
+}
+
 fn add_writer<A: DeserializeOwned + JsonSchema + Send + 'static>(
     tools: &mut Toolbox,
     scribe: &Arc<dyn Scribe>,
@@ -53,13 +62,16 @@ fn add_writer<A: DeserializeOwned + JsonSchema + Send + 'static>(
     describe: fn(&Desk, &Caller, A) -> Result<Described>,
 ) {
     let (home, scribe) = (tools.home.clone(), scribe.clone());
-    tools.add(name, rights, move |caller: Arc<Caller>, given: A| {
+    tools.add_atomic(name, rights, move |caller: Arc<Caller>, slip, given: A| {
         let (home, scribe, same_caller) = (home.clone(), scribe.clone(), caller.clone());
         async move {
-            let (id, path) = match home.write(move |desk| file(desk, &caller, describe(desk, &caller, given)?)).await? {
-                Filed::Proposed(answer) => return Ok(answer),
-                Filed::Wanted(id, path) => (id, path),
-            };
+            let filed = home.write(move |desk| {
+                let filed = file(desk, &caller, describe(desk, &caller, given)?)?;
+                slip.sign(desk, filed.answer()).map(|_| filed)
+            });
+            let filed = filed.await?;
+            let answer = filed.answer();
+            let Filed::Wanted(id, path) = filed else { return Ok(answer) };
             scribe.settle().await?;
             home.write(move |desk| {
                 if let Some(problem) = desk.db.decision(id)?.problem {
@@ -68,7 +80,7 @@ fn add_writer<A: DeserializeOwned + JsonSchema + Send + 'static>(
                 if name == "memory_write" {
                     read_noting(desk, &same_caller, &path)?;
                 }
-                Ok(format!("Saved in {path}. The person gets a receipt, so don't repeat it."))
+                Ok(answer)
             })
             .await
         }

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::{Caller, Scribe, Tool, arguments, external::McpTools};
 use crate::{
-    domain::{conversation::Scope, text::clip, work::TurnOrigin},
+    domain::{conversation::Scope, secrets::Redactor, text::clip, work::TurnOrigin},
     home::{Desk, Home},
     llm::{ToolCall, ToolSpec, schema_of},
     prompts,
@@ -32,6 +32,8 @@ pub struct Rights {
     essential: bool,
     /// Its result is outside content.
     outside: bool,
+    /// It takes effect and records its result in one transaction, so a call without a result has done nothing.
+    atomic: bool,
 }
 
 impl Rights {
@@ -44,7 +46,7 @@ impl Rights {
         Self { owner_speaks: true, ..Self::during(&[TurnOrigin::Message, TurnOrigin::Reflection]) };
 
     const fn during(origins: &'static [TurnOrigin]) -> Self {
-        Self { origins, owner_speaks: false, owner_scope: false, essential: false, outside: false }
+        Self { origins, owner_speaks: false, owner_scope: false, essential: false, outside: false, atomic: false }
     }
 
     /// Only where no one but the owner reads along.
@@ -67,7 +69,7 @@ impl Rights {
     }
 }
 
-type Run = dyn Fn(Arc<Caller>, Value) -> Result<BoxFuture<'static, Result<String>>> + Send + Sync;
+type Run = dyn Fn(Arc<Caller>, i64, Value) -> Result<BoxFuture<'static, Result<String>>> + Send + Sync;
 
 /// A tool whose schema and parsing both come from one argument type.
 struct Typed {
@@ -86,8 +88,24 @@ impl Tool for Typed {
         self.rights
     }
 
-    async fn call(&self, caller: Arc<Caller>, _: i64, given: Value) -> Result<String> {
-        (self.run)(caller, arguments::coerce(given, &self.spec.schema))?.await
+    async fn call(&self, caller: Arc<Caller>, call: i64, given: Value) -> Result<String> {
+        (self.run)(caller, call, arguments::coerce(given, &self.spec.schema))?.await
+    }
+}
+
+/// Where a running call records its result.
+#[derive(Clone, Copy)]
+pub(super) struct Slip {
+    call: i64,
+    name: &'static str,
+    outside: bool,
+}
+
+impl Slip {
+    /// A turn that is resumed after a kill gets `result` instead of running the call again.
+    pub(super) fn sign(self, desk: &Desk, result: String) -> Result<String> {
+        desk.db.end_call(self.call, &for_model(desk.redactor, self.name, self.outside, Ok(result.clone())))?;
+        Ok(result)
     }
 }
 
@@ -111,12 +129,39 @@ impl Toolbox {
         A: DeserializeOwned + JsonSchema,
         F: Future<Output = Result<String>> + Send + 'static,
     {
+        self.add_typed(name, rights, move |caller, _, given| run(caller, given));
+    }
+
+    /// A tool that signs its [`Slip`] in the transaction in which it takes effect.
+    pub(super) fn add_atomic<A, F>(
+        &mut self,
+        name: &'static str,
+        rights: Rights,
+        run: impl Fn(Arc<Caller>, Slip, A) -> F + Send + Sync + 'static,
+    ) where
+        A: DeserializeOwned + JsonSchema,
+        F: Future<Output = Result<String>> + Send + 'static,
+    {
+        self.add_typed(name, Rights { atomic: true, ..rights }, move |caller, call, given| {
+            run(caller, Slip { call, name, outside: rights.outside }, given)
+        });
+    }
+
+    fn add_typed<A, F>(
+        &mut self,
+        name: &'static str,
+        rights: Rights,
+        run: impl Fn(Arc<Caller>, i64, A) -> F + Send + Sync + 'static,
+    ) where
+        A: DeserializeOwned + JsonSchema,
+        F: Future<Output = Result<String>> + Send + 'static,
+    {
         let spec =
             ToolSpec { name: name.into(), description: prompts::piece("tools", name, &[]), schema: schema_of::<A>() };
-        let run = move |caller, given| -> Result<BoxFuture<'static, Result<String>>> {
+        let run = move |caller, call, given| -> Result<BoxFuture<'static, Result<String>>> {
             let parsed = serde_json::from_value(given)
                 .map_err(|error| anyhow!("{error}; call {name} again as its schema says"))?;
-            Ok(Box::pin(run(caller, parsed)))
+            Ok(Box::pin(run(caller, call, parsed)))
         };
         self.built_in.push(Arc::new(Typed { spec, rights, run: Box::new(run) }));
     }
@@ -131,9 +176,9 @@ impl Toolbox {
         A: DeserializeOwned + JsonSchema + Send + 'static,
     {
         let home = self.home.clone();
-        self.add(name, rights, move |caller, given: A| {
+        self.add_atomic(name, rights, move |caller, slip, given: A| {
             let home = home.clone();
-            async move { home.write(move |desk| run(desk, &caller, given)).await }
+            async move { home.write(move |desk| slip.sign(desk, run(desk, &caller, given)?)).await }
         });
     }
 
@@ -165,6 +210,7 @@ impl Toolbox {
         let setup = self.home.setup();
         let tool = self.admitted(caller).find(|tool| tool.spec().name == call.name);
         let outside = tool.as_ref().is_some_and(|tool| tool.rights().outside);
+        let atomic = tool.as_ref().is_some_and(|tool| tool.rights().atomic);
         let (turn, name) = (caller.turn.id, clip(&call.name, 64));
         let audited = clip(&setup.redactor.redact(&call.arguments), LONGEST_RESULT);
         let begun = self.home.store.write(move |db| {
@@ -178,20 +224,24 @@ impl Toolbox {
         });
         let (id, result) = match begun.await? {
             (_, Some(Some(outcome))) => return Ok(outcome),
-            (id, Some(None)) => {
+            (id, Some(None)) if !atomic => {
                 (id, Err(anyhow!("a restart interrupted this call; check whether it took effect before you repeat it")))
             }
-            (id, None) => (id, run(tool, caller, id, call).await),
+            (id, _) => (id, run(tool, caller, id, call).await),
         };
-        let clean = |text: String| {
-            let text = clip(&setup.redactor.redact(&text), LONGEST_RESULT);
-            if text.trim().is_empty() { "(empty)".into() } else { text }
-        };
-        let outcome = result
-            .map(|text| if outside { prompts::outside(&call.name, &clean(text)) } else { clean(text) })
-            .map_err(|error| prompts::as_text(&clean(format!("{error:#}"))).into_owned());
+        let outcome = for_model(&setup.redactor, &call.name, outside, result);
         self.home.store.write(move |db| db.end_call(id, &outcome).map(|()| outcome)).await
     }
+}
+
+fn for_model(redactor: &Redactor, tool: &str, outside: bool, result: Result<String>) -> Result<String, String> {
+    let clean = |text: String| {
+        let text = clip(&redactor.redact(&text), LONGEST_RESULT);
+        if text.trim().is_empty() { "(empty)".into() } else { text }
+    };
+    result
+        .map(|text| if outside { prompts::outside(tool, &clean(text)) } else { clean(text) })
+        .map_err(|error| prompts::as_text(&clean(format!("{error:#}"))).into_owned())
 }
 
 async fn run(tool: Option<Arc<dyn Tool>>, caller: &Arc<Caller>, id: i64, call: &ToolCall) -> Result<String> {

@@ -20,6 +20,7 @@ use crate::support::{
 const KILLS: u64 = 60;
 const GUESTS: [i64; 2] = [2001, 2002];
 const PROJECT: &str = "prompts/project.md";
+const NOTE: &str = "memories/notes/house.md";
 const PERSONA: &str = "You are Wren.\n\nThe owner wrote these lines, and they stay.\n";
 /// Well under the cap on rules, however long the test runs.
 const MOST_KEPT: usize = 20;
@@ -68,6 +69,16 @@ impl Trial<'_> {
             replies.push((chat, reply));
         }
         self.expect("chat", replies).await;
+    }
+
+    async fn remember(&mut self) {
+        let (request, fact, reply) = (self.phrase(), self.phrase(), self.phrase());
+        let append = Step::call("memory_append", json!({"path": NOTE, "text": format!("- {fact}")}));
+        self.at.model.on(&request, [append, reply.as_str().into()]);
+        self.at.telegram.say(OWNER, &request);
+        self.expect("saving a note", vec![(OWNER, reply)]).await;
+        self.decisions += 1;
+        assert_eq!(self.at.read(NOTE).matches(&format!("- {fact}\n")).count(), 1);
     }
 
     async fn remind(&mut self) {
@@ -140,6 +151,7 @@ impl Trial<'_> {
         assert_eq!(count("reminders WHERE job IS NULL"), 0);
         assert_eq!(count("turns WHERE origin = 'reminder'"), self.reminders);
         assert_eq!((count("lessons"), count("sightings")), (rounds, rounds));
+        assert_eq!(count("tool_calls WHERE result IS NULL"), 0, "every call ran to its end");
         assert_eq!(count("runs WHERE outcome = 'failed'"), 0);
         assert_eq!(count("decisions"), self.decisions);
         assert_eq!(count("decisions WHERE state IN ('done', 'undone') AND problem IS NULL"), self.decisions);
@@ -166,6 +178,7 @@ async fn kills_at_random_moments_lose_nothing() {
     let mut rounds = 0;
     while trial.killer.kills() < kills {
         trial.chat().await;
+        trial.remember().await;
         trial.remind().await;
         trial.learn(rounds % 3 == 1 && trial.kept.len() < MOST_KEPT).await;
         at.model.take_requests();

@@ -10,7 +10,11 @@ use super::{
 use crate::{
     agent::{Meter, OverBudget},
     approval::{Digest, post_digest},
-    domain::{conversation::Conversation, ids::RunId, work::Occasion},
+    domain::{
+        conversation::Conversation,
+        ids::RunId,
+        work::{Job, Occasion},
+    },
     home::Desk,
     lessons::{self, journal},
     store::{Counts, Run, RunOutcome},
@@ -76,6 +80,8 @@ impl Reflector {
                 };
             }
             run.id = desk.db.add_run(&run)?;
+            // Or a kill just after this would run it again, and send a second digest.
+            desk.db.finish_job_like(to.chat, &Job::Reflect(occasion))?;
             Ok(Ran { run, digest })
         };
         let ran = home.write(finish).await?;

@@ -165,6 +165,11 @@ impl Db {
         self.run("UPDATE jobs SET attempts = attempts + 1 WHERE id = ?", [id]).map(drop)
     }
 
+    /// For work that leaves the queue in the transaction of its result, without knowing its row.
+    pub fn finish_job_like(&self, chat: ChatId, job: &Job) -> Result<()> {
+        self.run("DELETE FROM jobs WHERE chat_id = ? AND job = ?", (chat, Json(job))).map(drop)
+    }
+
     pub fn finish_job(&self, id: i64) -> Result<()> {
         self.run("DELETE FROM jobs WHERE id = ?", [id]).map(drop)
     }

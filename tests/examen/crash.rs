@@ -20,6 +20,7 @@ use crate::support::{
 const KILLS: u64 = 60;
 const GUESTS: [i64; 2] = [2001, 2002];
 const PROJECT: &str = "prompts/project.md";
+const DIGEST: &str = "Daily reflection";
 const NOTE: &str = "memories/notes/house.md";
 const PERSONA: &str = "You are Wren.\n\nThe owner wrote these lines, and they stay.\n";
 /// Well under the cap on rules, however long the test runs.
@@ -113,7 +114,7 @@ impl Trial<'_> {
 
         self.at.telegram.say(OWNER, "/reflect run");
         // A digest loses its buttons only to a decision, so the first one with this rule still has them.
-        let digest = self.killer.disturb("reflection", |it| shown(it, OWNER, &["Daily reflection", &rule])).await;
+        let digest = self.killer.disturb("reflection", |it| shown(it, OWNER, &[DIGEST, &rule])).await;
 
         let with_rule = [self.kept.clone(), vec![rule.clone()]].concat();
         self.killer.allow_rules([self.kept.clone(), with_rule.clone()]);
@@ -142,8 +143,11 @@ impl Trial<'_> {
         let count = |from: &str| self.at.value::<u32>(&format!("SELECT count(*) FROM {from}")) as usize;
         let mut repeats = 0;
         for (chat, words) in &self.owed {
-            assert_eq!(count(&format!("messages WHERE direction = 'out' AND instr(text, '{words}')")), 1, "{words}");
-            let copies = self.at.telegram.sent(*chat).iter().filter(|message| message.text.contains(words)).count();
+            let recorded = format!("messages WHERE origin IN ('reply', 'reminder') AND instr(text, '{words}')");
+            assert_eq!(count(&recorded), 1, "{words}");
+            // A digest quotes replies.
+            let is_copy = |message: &&Sent| message.text.contains(words) && !message.text.starts_with(DIGEST);
+            let copies = self.at.telegram.sent(*chat).iter().filter(is_copy).count();
             assert!(copies <= 1 + killer::MOST_IN_A_ROW, "{words} arrived {copies} times");
             repeats += copies - 1;
         }
@@ -152,7 +156,7 @@ impl Trial<'_> {
         assert_eq!(count("turns WHERE origin = 'reminder'"), self.reminders);
         assert_eq!((count("lessons"), count("sightings")), (rounds, rounds));
         assert_eq!(count("tool_calls WHERE result IS NULL"), 0, "every call ran to its end");
-        assert_eq!(count("runs WHERE outcome = 'failed'"), 0);
+        assert_eq!((count("runs"), count("runs WHERE outcome = 'failed'")), (rounds, 0));
         assert_eq!(count("decisions"), self.decisions);
         assert_eq!(count("decisions WHERE state IN ('done', 'undone') AND problem IS NULL"), self.decisions);
         assert_eq!(self.at.read("data/reflect.log").lines().count(), self.decisions);

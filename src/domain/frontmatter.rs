@@ -38,7 +38,7 @@ pub fn with_description(text: &str, name: &str, description: &str) -> String {
     let Some(block) = Block::find(text) else { return header(name, description) + text };
     let entry = block.entry("description").unwrap_or(block.fields.end..block.fields.end);
     let (above, below) = (block.lines[..entry.start].concat(), block.lines[entry.end..].concat());
-    format!("{above}description: {}\n{below}", scalar(description))
+    format!("{above}{}description: {}\n{below}", block.indent(), scalar(description))
 }
 
 struct Block<'a> {
@@ -62,10 +62,15 @@ impl<'a> Block<'a> {
         first.is_none_or(|line| field(line.trim_start()).is_some()).then_some(Self { lines, fields })
     }
 
+    /// What stands before the first key, and so before all of them.
+    fn indent(&self) -> &'a str {
+        let first = self.lines[self.fields.clone()].iter().find(|line| !is_filler(line));
+        first.and_then(|line| line.strip_suffix(line.trim_start())).unwrap_or_default()
+    }
+
     /// The line that names `key` and those that continue its value.
     fn entry(&self, key: &str) -> Option<Range<usize>> {
-        let first = self.lines[self.fields.clone()].iter().find(|line| !is_filler(line))?;
-        let indent = first.strip_suffix(first.trim_start()).unwrap_or_default();
+        let indent = self.indent();
         let key_at = |n: usize| field(self.lines[n].strip_prefix(indent).unwrap_or(self.lines[n])).map(|(key, _)| key);
         let start = self.fields.clone().find(|n| key_at(*n).is_some_and(|found| found.eq_ignore_ascii_case(key)))?;
         let next = (start + 1..self.fields.end).find(|n| key_at(*n).is_some()).unwrap_or(self.fields.end);
@@ -154,6 +159,12 @@ mod tests {
         let text = "---\nname:  a\ndescription: |\n  old\n  words\n# mine\ntags: [x]\n---\nBody";
         assert_eq!(with_description(text, "b", "new"), "---\nname:  a\ndescription: new\n# mine\ntags: [x]\n---\nBody");
         assert_eq!(with_description("Body", "7", "no"), "---\nname: \"7\"\ndescription: \"no\"\n---\n\nBody");
+    }
+
+    #[test]
+    fn a_new_description_is_indented_like_its_neighbours() {
+        let written = with_description("---\n  description: old\n  name: a\n---\nBody", "b", "new");
+        assert_eq!(written, "---\n  description: new\n  name: a\n---\nBody");
     }
 
     proptest! {

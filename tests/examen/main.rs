@@ -1,14 +1,23 @@
 //! The real wiring against fake servers on loopback. One binary, to keep linking short.
 
+mod access;
 mod backup;
+mod chat;
 mod crash;
 mod documents;
+mod faults;
+mod groups;
 mod import;
 mod mcp;
+mod media;
+mod privacy;
 mod real_model;
+mod reminders;
 mod search;
 mod setup;
 mod support;
 mod telegram;
+mod terminal;
+mod tools;
 mod web;
 mod wires;

@@ -1,5 +1,6 @@
 pub mod bare_home;
 pub mod binary;
+pub mod bot;
 pub mod clock;
 pub mod mcp;
 pub mod model;

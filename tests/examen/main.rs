@@ -5,6 +5,7 @@ mod backup;
 mod chat;
 mod curation;
 mod decisions;
+mod crash;
 mod documents;
 mod faults;
 mod groups;

@@ -12,6 +12,7 @@ use crate::{
     llm::{Message, estimate_tokens},
     prompts,
     store::{Turn, TurnState},
+    tools::ROOMY_WINDOW,
 };
 
 /// Even in a very large window, history past this costs more than it helps.
@@ -128,8 +129,14 @@ impl History {
     }
 
     /// One list for each turn, so that a turn is only ever dropped whole.
-    pub fn into_turns(self) -> Vec<Vec<Message>> {
+    ///
+    /// A small model that is shown tools answers even "why is the sky blue?" with a call. One exchange in plain
+    /// words before the conversation cures that, where a line in the system message doesn't.
+    pub fn into_turns(self, window: usize) -> Vec<Vec<Message>> {
+        let piece = |heading| prompts::piece("system-parts", heading, &[]);
+        let opening = (window < ROOMY_WINDOW)
+            .then(|| vec![Message::user(piece("opening")), Message::assistant(piece("opening-answer"))]);
         let summary = self.summary.map(|text| vec![Message::user(prompts::tagged("summary", &[], &text))]);
-        summary.into_iter().chain(self.turns.into_iter().map(|(_, messages)| messages)).collect()
+        opening.into_iter().chain(summary).chain(self.turns.into_iter().map(|(_, messages)| messages)).collect()
     }
 }

@@ -83,7 +83,10 @@ struct LessonsInChat {
 fn arguments(text: &str) -> Vec<String> {
     let text = text.replace(" —", " --");
     let pieces = text.split(['"', '“', '”', '«', '»']).enumerate();
-    pieces.flat_map(|(nth, piece)| if nth % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() }).map(Into::into).collect()
+    pieces
+        .flat_map(|(nth, piece)| if nth % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() })
+        .map(Into::into)
+        .collect()
 }
 
 pub fn run(desk: &Desk, message: &Incoming, command: Slash, rest: &str) -> Result<()> {

@@ -26,6 +26,9 @@ const AFTER_AN_ERROR: Duration = Duration::from_secs(5);
 /// How long a message that is on its way gets to be recorded as sent.
 const GRACE: Duration = Duration::from_secs(3);
 
+/// After more workers than this ran at once, their memory is given back.
+const BURST: usize = 16;
+
 /// What every worker shares.
 pub(super) struct Shared {
     pub services: Services,
@@ -58,6 +61,15 @@ fn socket_path(home: &Path) -> PathBuf {
 pub fn nudge(home: &Path) {
     if let Ok(socket) = std::os::unix::net::UnixDatagram::unbound() {
         let _ = socket.set_nonblocking(true).and_then(|()| socket.send_to(b"wake", socket_path(home)));
+    }
+}
+
+/// glibc keeps what was freed in the middle of its heap until it is asked.
+fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes no pointer, and may be called from any thread.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
 
@@ -141,6 +153,9 @@ impl Dispatcher {
             if self.lanes.is_idle() && wakes.is_empty() {
                 // Dropping a watcher's sender is the signal.
                 waiting.clear();
+                if std::mem::take(&mut self.lanes.peak) > BURST {
+                    release_memory();
+                }
             }
         }
         self.lanes.abort(|lane| !matches!(lane, Lane::Delivery(_)));

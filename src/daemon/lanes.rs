@@ -9,11 +9,13 @@ pub(super) struct Lanes<K> {
     keys: HashMap<Id, K>,
     /// With whether the lane was woken again while it ran.
     running: HashMap<K, (AbortHandle, bool)>,
+    /// The most that have run at once since this was last taken.
+    pub peak: usize,
 }
 
 impl<K: Copy + Eq + std::hash::Hash> Lanes<K> {
     pub fn new() -> Self {
-        Self { tasks: JoinSet::new(), keys: HashMap::new(), running: HashMap::new() }
+        Self { tasks: JoinSet::new(), keys: HashMap::new(), running: HashMap::new(), peak: 0 }
     }
 
     pub fn wake<F: Future<Output = ()> + Send + 'static>(&mut self, key: K, worker: impl FnOnce() -> F) {
@@ -24,6 +26,7 @@ impl<K: Copy + Eq + std::hash::Hash> Lanes<K> {
         let handle = self.tasks.spawn(worker());
         self.keys.insert(handle.id(), key);
         self.running.insert(key, (handle, false));
+        self.peak = self.peak.max(self.running.len());
     }
 
     /// Ends the lane's worker where it stands; a new one takes up what is left.

@@ -6,10 +6,10 @@ use super::{
     Reflector,
     assess::needs_testing,
     gather::{self, Episode},
-    notice::{catch_corrections, known_lessons},
+    notice::{catch_corrections, is_beyond_the_model, known_lessons},
 };
 use crate::{
-    agent::{Prepared, Stuck},
+    agent::Prepared,
     domain::{
         conversation::{Conversation, Scope},
         ids::TurnId,
@@ -65,7 +65,7 @@ impl Reflector {
         let turn = caller.turn.clone();
         let episodes = home.read(move |desk| episodes(desk, turn.conversation, turn.session)).await?;
         match self.agent.run(prepared, Vec::new(), &meter, None).await {
-            Err(error) if !error.is::<Stuck>() => return Err(error),
+            Err(error) if !is_beyond_the_model(&error) => return Err(error),
             _ => catch_corrections(&meter, &caller, &episodes, false).await?,
         }
         home.write(move |desk| conclude(desk, &caller.turn, &episodes, asked)).await

@@ -111,8 +111,12 @@ fn send_file(desk: &Desk, caller: &Caller, given: SendFile) -> Result<String> {
         None => {
             let skill = HomePath::parse(&given.name).ok().filter(|path| path.area() == Area::Skill);
             let path = skill.map_or_else(|| path_in_scope(caller, &given.name), Ok)?;
-            let bytes = desk.files.read_bytes(&path)?.with_context(|| format!("there is no {path}; give the file's content instead"))?;
-            String::from_utf8(bytes).map_or_else(|binary| binary.into_bytes(), |text| desk.redactor.redact(&text).into_owned().into_bytes())
+            let bytes = desk
+                .files
+                .read_bytes(&path)?
+                .with_context(|| format!("there is no {path}; give the file's content instead"))?;
+            String::from_utf8(bytes)
+                .map_or_else(|binary| binary.into_bytes(), |text| desk.redactor.redact(&text).into_owned().into_bytes())
         }
     };
     ensure!(!bytes.is_empty(), "the file is empty; give its content");

@@ -21,7 +21,7 @@ use async_trait::async_trait;
 pub use self::{
     external::Permits,
     learning::propose,
-    toolbox::{Rights, Toolbox},
+    toolbox::{ROOMY_WINDOW, Rights, Toolbox},
 };
 use crate::{
     domain::{conversation::Scope, ids::TurnId, work::TurnOrigin},

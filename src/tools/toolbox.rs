@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// In a smaller window the full list would crowd out the conversation.
-const ROOMY_WINDOW: usize = 12_000;
+pub const ROOMY_WINDOW: usize = 12_000;
 /// OpenAI refuses more.
 const MOST_TOOLS: usize = 128;
 const LONGEST_RESULT: usize = 70_000;

@@ -3,9 +3,9 @@
 mod access;
 mod backup;
 mod chat;
+mod crash;
 mod curation;
 mod decisions;
-mod crash;
 mod documents;
 mod faults;
 mod groups;

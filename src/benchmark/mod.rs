@@ -37,6 +37,8 @@ pub struct Trial {
     /// Whether each new question's reply kept the habit, with learning off and on.
     pub off: Vec<bool>,
     pub on: Vec<bool>,
+    /// The same once the owner has also approved, by number, what was listed but not recommended.
+    pub insisted: Vec<bool>,
     /// Whether each unrelated question was answered rightly, with learning off and on.
     pub unrelated_off: Vec<bool>,
     pub unrelated_on: Vec<bool>,
@@ -86,6 +88,13 @@ impl Benchmark<'_> {
         self.reflect_and_approve(stage, trial).await?;
         (self.progress)("asking with learning on");
         (trial.on, trial.unrelated_on) = self.examine(stage, habit).await?;
+        trial.insisted = trial.on.clone();
+        let listed = stage.home.store.read(|db| Ok(db.runs(1)?.pop().map_or(0, |run| run.counts.proposed))).await?;
+        if trial.in_force == 0 && listed > 0 {
+            (self.progress)("approving what was not recommended");
+            stage.say(Voice::Owner, &format!("approve 1-{listed}")).await?;
+            trial.insisted = self.examine(stage, habit).await?.0;
+        }
         Ok(())
     }
 

@@ -16,10 +16,15 @@ fn row(trial: &Trial) -> String {
     let noticed = if verdicts.is_empty() { "nothing".into() } else { verdicts.join(", ") };
     let (name, in_force, tokens) = (&trial.name, trial.in_force, trial.learning_tokens);
     match (trial.decoy, trial.provoked) {
-        (true, _) => format!("| {name} (decoy) | {noticed} | {in_force} | | | {tokens} |"),
-        (false, false) => format!("| {name} | no miss to correct | | | | |"),
+        (true, _) => format!("| {name} (decoy) | {noticed} | {in_force} | | | | {tokens} |"),
+        (false, false) => format!("| {name} | no miss to correct | | | | | |"),
         (false, true) => {
-            format!("| {name} | {noticed} | {in_force} | {} | {} | {tokens} |", share(&trial.off), share(&trial.on))
+            format!(
+                "| {name} | {noticed} | {in_force} | {} | {} | {} | {tokens} |",
+                share(&trial.off),
+                share(&trial.on),
+                share(&trial.insisted)
+            )
         }
     }
 }
@@ -40,11 +45,14 @@ pub fn summary(trials: &[Trial]) -> String {
         ("Decoys that were recorded at all", over(&decoys, |it| vec![!it.noticed.is_empty()])),
         ("Compliance, learning off", over(&habits, |it| it.off.clone())),
         ("Compliance, learning on", over(&habits, |it| it.on.clone())),
+        ("Compliance, all that was listed approved", over(&habits, |it| it.insisted.clone())),
         ("Unrelated replies harmed", over(&habits, harmed)),
         ("Learning tokens per lesson", tokens.map_or("no lesson".into(), |tokens| tokens.to_string())),
     ];
-    let mut lines =
-        vec!["| Case | Noticed as | In force | Kept, off | Kept, on | Tokens |".to_owned(), "| --- ".repeat(6) + "|"];
+    let mut lines = vec![
+        "| Case | Noticed as | In force | Kept, off | Kept, on | Kept, all approved | Tokens |".to_owned(),
+        "| --- ".repeat(7) + "|",
+    ];
     lines.extend(trials.iter().map(row));
     lines.extend([String::new(), "| Figure | Result |".into(), "| --- | --- |".into()]);
     lines.extend(totals.iter().map(|(name, figure)| format!("| {name} | {figure} |")));

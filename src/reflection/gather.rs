@@ -21,7 +21,11 @@ const SHOWN_REPLY: usize = 900;
 
 /// Such words find only a small share of corrections, so they decide what is read first and nothing else.
 pub fn sounds_like_correction(text: &str) -> bool {
-    prompts::piece("reflection-parts", "cues", &[]).split(',').any(|cue| contains_quote(text, cue.trim()))
+    has_cue(text, "cues")
+}
+
+pub(super) fn has_cue(text: &str, list: &str) -> bool {
+    prompts::piece("reflection-parts", list, &[]).split(',').any(|cue| contains_quote(text, cue.trim()))
 }
 
 #[derive(Clone)]

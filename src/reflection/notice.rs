@@ -5,7 +5,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::gather::{Episode, transcript};
+use super::gather::{Episode, has_cue, sounds_like_correction, transcript};
 use crate::{
     agent::{Agent, Meter, Prepared, Stuck},
     domain::{
@@ -117,17 +117,13 @@ pub(super) async fn read(
 
 #[derive(Deserialize, JsonSchema)]
 struct Correction {
-    message_is: Intent,
     rule: String,
+    corrects_the_assistant: bool,
 }
 
-#[derive(PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Intent {
-    NewQuestion,
-    SmallTalk,
-    OneTimeRequest,
-    Correction,
+/// A plain question, or a wish that says it is for once, needs no model to set it aside.
+fn could_teach(message: &str) -> bool {
+    !has_cue(message, "one-time") && (!message.trim_end().ends_with(['?', '？']) || sounds_like_correction(message))
 }
 
 /// Asks about each of the owner's messages that follows a reply and has taught nothing yet: the suspect
@@ -146,7 +142,9 @@ pub(super) async fn catch_corrections(
             let Some(previous) = previous.filter(|it| it.reply.is_some()) else { continue };
             let taught = typed.iter().map(|it| desk.db.lessons_quoting(it.row)).collect::<Result<Vec<_>>>()?.concat();
             if desk.is_owner(turn.user)? && taught.is_empty() && desk.db.decisions_in_turn(turn.id)?.is_empty() {
-                unread.extend(typed.into_iter().map(|message| (previous.clone(), message)));
+                unread.extend(
+                    typed.into_iter().filter(|it| could_teach(&it.text)).map(|message| (previous.clone(), message)),
+                );
             }
         }
         Ok(unread)
@@ -161,7 +159,7 @@ pub(super) async fn catch_corrections(
             ],
         );
         if let Some(found) =
-            meter.ask::<Correction>("correction", &prompt).await?.filter(|it| it.message_is == Intent::Correction)
+            meter.ask::<Correction>("correction", &prompt).await?.filter(|it| it.corrects_the_assistant)
         {
             let caller = caller.clone();
             meter.home().write(move |desk| record(desk, &caller, &message, &found.rule)).await?;

@@ -31,6 +31,23 @@ struct Screening {
     reason: String,
 }
 
+impl Screening {
+    /// A fact is worth keeping without being general, and what the owner typed needs no one's leave.
+    fn failed_gates(&self, lesson: &Lesson) -> Vec<Gate> {
+        let gates = [
+            (Gate::Reusable, self.reusable || lesson.kind == Kind::Fact),
+            (Gate::NonTrivial, self.non_trivial),
+            (Gate::Specific, self.specific),
+            (Gate::Verified, self.verified),
+        ];
+        gates
+            .into_iter()
+            .filter(|(_, passed)| !passed && lesson.source != Source::Owner)
+            .map(|(gate, _)| gate)
+            .collect()
+    }
+}
+
 pub(super) enum Screened {
     Passed { conflict: Option<Place> },
     Failed(Assessment),
@@ -115,20 +132,22 @@ pub(super) async fn screen(meter: &Meter, lesson: &Lesson) -> Result<Screened> {
     let (subject, budget) = (lesson.clone(), (meter.model.context_tokens() / 2).min(12_000));
     let near = meter.home().read(move |desk| neighbours(desk, &subject, budget)).await?;
     let standing: Vec<_> = near.standing.iter().map(|it| format!("- {}", clip(&it.line, 500))).collect();
-    let prompt = prompts::task(
-        "screen",
-        &[
-            ("kind", &lesson.kind.to_string()),
-            ("lesson", &tagged("rule", &[], &lesson.line())),
-            (
-                "evidence",
-                &if near.quotes.is_empty() { "(the owner's own wording)".into() } else { near.quotes.join("\n") },
-            ),
-            ("standing", &if standing.is_empty() { "(none)".into() } else { standing.join("\n") }),
-            ("lessons", &known_lessons(near.lessons.clone(), usize::MAX)),
-        ],
-    );
-    let Some(found) = meter.ask::<Screening>("screen", &prompt).await? else {
+    let prompt = |task| {
+        prompts::task(
+            task,
+            &[
+                ("kind", &lesson.kind.to_string()),
+                ("lesson", &tagged("rule", &[], &lesson.line())),
+                (
+                    "evidence",
+                    &if near.quotes.is_empty() { "(the owner's own wording)".into() } else { near.quotes.join("\n") },
+                ),
+                ("standing", &if standing.is_empty() { "(none)".into() } else { standing.join("\n") }),
+                ("lessons", &known_lessons(near.lessons.clone(), usize::MAX)),
+            ],
+        )
+    };
+    let Some(found) = meter.ask::<Screening>("screen", &prompt("screen")).await? else {
         return Ok(Screened::Passed { conflict: None });
     };
     let fail = |gate, reason: &str| {
@@ -148,18 +167,14 @@ pub(super) async fn screen(meter: &Meter, lesson: &Lesson) -> Result<Screened> {
             return Ok(fail(Gate::Duplicate, &standing.line));
         }
     }
-    // A fact is worth keeping without being general, and what the owner typed needs no one's leave.
-    let general = lesson.kind != Kind::Fact;
-    let gates = [
-        (Gate::Reusable, found.reusable || !general),
-        (Gate::NonTrivial, found.non_trivial),
-        (Gate::Specific, found.specific),
-        (Gate::Verified, found.verified),
-    ];
-    Ok(match gates.into_iter().find(|(_, passed)| !passed && lesson.source != Source::Owner) {
-        Some((gate, _)) => fail(gate, &found.reason),
-        None => Screened::Passed { conflict },
-    })
+    let mut failed = found.failed_gates(lesson);
+    // A discard ends a correction's way, so like the judge the screen is asked twice and only agreement counts.
+    if !failed.is_empty()
+        && let Some(again) = meter.ask::<Screening>("screen", &prompt("screen-again")).await?
+    {
+        failed.retain(|gate| again.failed_gates(lesson).contains(gate));
+    }
+    Ok(failed.first().map_or(Screened::Passed { conflict }, |gate| fail(*gate, &found.reason)))
 }
 
 /// Gives a duplicate's sightings to the original. Returns true if it lives on as the original's regression.

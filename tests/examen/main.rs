@@ -2,6 +2,7 @@
 
 mod access;
 mod backup;
+mod benchmark;
 mod chat;
 mod crash;
 mod curation;
@@ -17,12 +18,14 @@ mod privacy;
 mod proof;
 mod real_model;
 mod reminders;
+mod sample_home;
 mod search;
 mod setup;
 mod support;
 mod telegram;
 mod terminal;
 mod tools;
+mod weak_models;
 mod web;
 mod wires;
 mod year;

@@ -143,6 +143,10 @@ impl FakeTelegram {
         self.shared.world().last_update = first - 1;
     }
 
+    pub fn number_messages_from(&self, first: i64) {
+        self.shared.world().last_message = first - 1;
+    }
+
     /// Says something in the user's DM, and returns the message.
     pub fn say(&self, user: i64, text: &str) -> Value {
         self.say_with(user, user, json!({"text": text}))

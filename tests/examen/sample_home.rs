@@ -1,0 +1,119 @@
+//! Homes as releases left them, in `tests/homes/<format>/`. A sample never changes; a new format adds one.
+
+use std::{fs, path::Path};
+
+use chrono::Duration;
+use serde_json::json;
+
+use crate::support::{
+    bot::{Bot, FRIEND, GROUP, OWNER},
+    learning::{ADVICE, BRIEF, DATES, FACTS, JOURNAL, METRIC, PROJECT, Pupil, has, lacks},
+    model::Step,
+};
+
+const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/homes");
+const SOON_AFTER: &str = "2026-03-02T12:00:00Z";
+const OWN_LINE: &str = "Call me Ana.";
+const REFUSED: &str = "Answer in rhyme.";
+const UNANSWERED: &str = "Did you get this?";
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let (kind, target) = (entry.file_type().unwrap(), to.join(entry.file_name()));
+        if kind.is_dir() {
+            copy(&entry.path(), &target);
+        } else if kind.is_file() && entry.metadata().unwrap().len() > 0 {
+            fs::copy(entry.path(), target).unwrap();
+        }
+    }
+}
+
+/// Everything that [`make_a_sample`] stored is there, and can still be acted on.
+async fn is_whole(bot: &Pupil) {
+    assert_eq!(bot.statuses(), ["applied", "applied", "rejected", "open"]);
+    bot.say("Hello again.").await;
+    let request = bot.model.last_request();
+    [OWN_LINE, METRIC, DATES].iter().for_each(|line| has(&request.system(), line));
+    has(&request.text(), "Question 0?");
+    has(&bot.read(FACTS), "The boiler is in the attic.");
+    has(&bot.cli(&["search", "Lisboa"]).await.out, "Lisboa é linda");
+    has(&bot.say("/reminders").await, "Water the plants");
+    has(&bot.say("/why 1").await, "Complaint 0");
+    has(&bot.say("/history").await, "I hate poems");
+    has(&bot.say("/reflect status").await, "2026-03-02");
+    assert_eq!(bot.cli(&["report", "--out", "report.html"]).await.status, 0);
+    has(&bot.read("report.html"), METRIC);
+
+    has(&bot.say("approve 1").await, "Now in");
+    bot.say("/undo 1").await;
+    let project = bot.read(PROJECT);
+    [OWN_LINE, BRIEF].iter().for_each(|line| has(&project, line));
+    lacks(&project, METRIC);
+    has(&bot.read(ADVICE), DATES);
+    lacks(&bot.read(JOURNAL), "[pending]\n");
+    has(&bot.pass(Duration::days(7)).await, "Water the plants");
+}
+
+/// Telegram goes on from the numbers that the sample has seen.
+async fn new_bot() -> Bot {
+    let bot = Bot::new().await.at(SOON_AFTER);
+    bot.telegram.number_updates_from(1000);
+    bot.telegram.number_messages_from(1000);
+    bot
+}
+
+fn samples() -> Vec<std::path::PathBuf> {
+    let samples: Vec<_> = fs::read_dir(SAMPLES).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!samples.is_empty());
+    samples
+}
+
+#[tokio::test]
+async fn each_sample_home_opens_whole_and_its_waiting_message_is_answered() {
+    for sample in samples() {
+        let bot = new_bot().await;
+        copy(&sample.join("home"), &bot.path(""));
+        bot.model.on(UNANSWERED, ["I did."]);
+        let bot = Pupil::of(bot).await;
+        bot.telegram.see(FRIEND, "I did.").await;
+        is_whole(&bot).await;
+    }
+}
+
+#[tokio::test]
+async fn each_sample_backup_restores_whole() {
+    for sample in samples() {
+        let bot = new_bot().await;
+        let ran = bot.cli(&["restore", sample.join("backup.tar.gz").to_str().unwrap()]).await;
+        assert_eq!(ran.status, 0, "{ran:#?}");
+        is_whole(&Pupil::of(bot).await).await;
+    }
+}
+
+#[tokio::test]
+#[ignore = "writes target/tmp/sample, to be kept under tests/homes when the format changes"]
+async fn make_a_sample() {
+    let mut bot = Pupil::with("learning:\n  max_rules: 40\n").await;
+    bot.write(PROJECT, format!("{OWN_LINE}\n"));
+    bot.learn("rule", METRIC).await;
+    bot.learn("advice", DATES).await;
+    bot.propose(&[REFUSED]).await;
+    bot.say("reject 1 because I hate poems").await;
+    bot.tool("memory_remember", json!({"kind": "fact", "text": "The boiler is in the attic."})).await;
+    bot.tool("reminder_set", json!({"text": "Water the plants", "cron": "0 9 * * 6"})).await;
+    bot.say_in(FRIEND, GROUP, "Lisboa é linda").await;
+    bot.propose(&[BRIEF]).await;
+    let (held, gate) = Step::text("Never sent.").held();
+    bot.model.on(UNANSWERED, [held]);
+    bot.telegram.say(FRIEND, UNANSWERED);
+    gate.reached().await;
+    bot.stop().await;
+
+    let sample = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sample");
+    let _ = fs::remove_dir_all(&sample);
+    fs::create_dir_all(&sample).unwrap();
+    assert_eq!(bot.cli(&["backup", sample.join("backup.tar.gz").to_str().unwrap()]).await.status, 0);
+    assert_eq!(bot.count(OWNER, "Daily reflection"), 4);
+    copy(&bot.path(""), &sample.join("home"));
+}

@@ -1,0 +1,70 @@
+//! What makes up for a model that seldom calls the right tool, or answers at random.
+
+use serde_json::json;
+
+use crate::support::{
+    bot::Bot,
+    learning::{METRIC, Pupil, between, has, items, lacks, screening},
+    model::{Step, skill},
+};
+
+const COMPLAINT: &str = "Miles mean nothing to me.";
+
+/// Its model calls no tool, and takes whatever it is asked about for a correction.
+async fn credulous() -> Pupil {
+    let bot = Pupil::start().await;
+    bot.model.structured("correction", |_| json!({"rule": METRIC, "corrects_the_assistant": true}));
+    bot.say("How far is Porto?").await;
+    bot
+}
+
+#[tokio::test]
+async fn a_correction_is_caught_though_the_reflection_turn_does_nothing_useful() {
+    for useless in [Step::text("All is well."), Step::call("no_such_tool", json!({}))] {
+        let bot = credulous().await;
+        bot.model.on(&skill("self-reflection"), vec![useless; 10]);
+        bot.say(COMPLAINT).await;
+        let digest = bot.reflect().await.text;
+        assert_eq!(items(&digest).into_iter().map(|item| item.2).collect::<Vec<_>>(), [METRIC]);
+        has(&digest, COMPLAINT);
+    }
+}
+
+#[tokio::test]
+async fn questions_and_wishes_for_once_are_set_aside_without_asking_the_model() {
+    let bot = credulous().await;
+    for message in ["And how far is Faro?", "No, just this once say it like a pirate.", "Never mind."] {
+        bot.say(message).await;
+    }
+    bot.say("/reflect run").await;
+    assert_eq!((bot.calls("correction"), bot.lessons().len()), (0, 0));
+
+    bot.say("Could you stop using miles?").await;
+    has(&bot.reflect().await.text, METRIC);
+}
+
+#[tokio::test]
+async fn a_gate_discards_a_lesson_only_if_both_screens_fail_it() {
+    for (second, verdict) in [("specific", "discard"), ("reusable", "promote")] {
+        let bot = Pupil::start().await;
+        let answers = ["specific", second].map(|gate| Step::from(screening(json!({gate: false}))));
+        let screens = Step::attempts(answers);
+        bot.model.structured("screen", move |_| screens.clone());
+        let digest = bot.propose(&[METRIC]).await.text;
+        assert_eq!(between(&digest, "1. [", "]").split(' ').next(), Some(verdict), "{digest}");
+        assert_eq!(bot.calls("screen"), 2);
+    }
+}
+
+#[tokio::test]
+async fn only_a_small_window_opens_with_an_exchange_in_plain_words() {
+    let opening = "Answer me in plain words.";
+    let small = Bot::new().await.set("EXAMEN_CONTEXT_TOKENS", 8192).run().await;
+    small.say("Hello").await;
+    has(&small.model.last_request().text(), opening);
+    lacks(&small.column::<String>("SELECT text FROM messages").concat(), opening);
+
+    let roomy = Bot::start().await;
+    roomy.say("Hello").await;
+    lacks(&roomy.model.last_request().text(), opening);
+}

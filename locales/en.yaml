@@ -9,6 +9,7 @@ start.owner: |
   /help lists the commands.
 start.guest: Hello. Ask me anything; /help lists the commands.
 start.stranger: This assistant is private. If you know its owner, give them your id, {id}.
+start.unpaired: "I have no owner yet. If that is you, open the pairing link in Examen's log."
 help: |
   Talk to me as you would to anyone, and correct me when I'm wrong.
 
@@ -46,12 +47,13 @@ usage.lessons: |
   promote, demote, pin, unpin or widen, and a part of the text
   restore, and an id
   log technical "what went wrong" "what to do"
+  Tags: correction, preference, workflow, technical, format
 usage.why: Send /why as a reply to one of my messages, or with a lesson's id from /lessons.
 usage.history: Use /history, or /history 12 for one decision in full.
-usage.undo: Use /undo for your last decision, or /undo 12 with an id from /history.
+usage.undo: "Use /undo for your last decision, as a reply to a receipt, or with an id from /history."
 usage.todos: Use /todos, or /todos done 3.
 usage.allow: Use /allow with a numeric id. People get theirs by sending me /start; for a group, send /allow in it.
-usage.deny: Use /deny with a numeric id, or send /deny in the group.
+usage.deny: "Use /deny with a numeric id, or as a reply to that person's message. Sent alone in a group, it shuts out the group."
 usage.policy: Use /policy owner_only, /policy allowlist or /policy open.
 usage.forget: Send /forget as a reply to a message of your own.
 list.more: … and {count} more
@@ -81,6 +83,7 @@ turn.failed: |
   I couldn't answer: {why}
   Your message is kept; /retry asks again.
 turn.failed_quietly: Sorry, I couldn't answer just now. /retry asks again.
+turn.wrap_up_failed: "I couldn't finish the wrap-up. /done tries again."
 turn.failed_elsewhere: "⚠️ I couldn't answer in another chat: {why}"
 turn.fallback: "⚠️ The fallback model is answering: {why}"
 turn.stuck: I went round in circles with my tools and stopped. Try asking another way, or in smaller steps.
@@ -152,6 +155,7 @@ digest.nothing: "**Daily reflection** · read {count} {count|turn|turns}, nothin
 digest.waiting: "{count} more {count|lesson waits|lessons wait}: /reflect"
 digest.playbook: You rejected most recent proposals. The playbook in skills/self-reflection/SKILL.md may need tuning.
 digest.hint: Tap, or type `approve all`, `approve 1`, `reject 1 because …` or `refine 1 to …`
+digest.conflict_hint: "For a conflict: `keep new {number}`, `keep old {number}` or `keep both {number}`"
 digest.tally: "All decided: {applied} applied, {rejected} rejected."
 
 audience.all: every chat
@@ -225,7 +229,7 @@ unclear.file: I can't use “{file}”. Which note did you mean? Name it like `n
 unclear.not_editable: This change can only be approved or rejected as it stands.
 unclear.no_patch: There is nothing to redraft in this lesson. Should it be approved or rejected?
 unclear.no_conflict: This lesson conflicts with nothing. Should it be approved or rejected?
-confirm.title: Is this what you mean?
+confirm.title: "Is this what you mean? Tap to answer."
 confirm.approve: "Approve {number}: {text}"
 confirm.reject: "Reject {number}: {text}"
 confirm.refine: "Approve {number} as: {text}"
@@ -249,9 +253,13 @@ receipt.unpinned: Unpinned
 receipt.widened: ✅ Now holds in every chat
 receipt.restored: ✅ Restored
 receipt.undone: ↩️ Undone
+receipt.undone_out: "↩️ Undone: out of {file}"
+receipt.undone_back: "↩️ Undone: back in {file}"
+receipt.undone_open: "↩️ Undone: no longer rejected"
 receipt.saved: 📝 Saved in {file}
 receipt.regrouped: A group's advice followed it to its new id
 receipt.text: "> {text}"
+receipt.own_words: "Your words: {text}"
 receipt.refused: "Nothing changed: {why}"
 receipt.problem: "⚠️ But one step failed: {why}"
 receipt.commit: Commit {sha}
@@ -259,6 +267,7 @@ receipt.held: It takes effect after a restart, such as `docker compose restart`.
 receipt.uncommitted: "{file} is left for you to commit."
 refused.decided: that lesson is decided already
 refused.changed: that lesson has changed since you saw it; look at it again in a review
+refused.misfit: "the file has changed under this proposal; redraft or reject it"
 refused.widen: only advice that holds in one chat can be widened
 refused.restore: only a retired lesson can be restored; a rejection is reversed by undo
 refused.no_decision: there is no decision {id}; the history lists them
@@ -266,7 +275,7 @@ refused.undone: that is undone already
 refused.moved_since: a later decision moved that lesson; undo that one first
 
 history.none: Nothing has been decided yet.
-history.entry: "**#{id}** · {when} · {what}"
+history.entry: "**Decision {id}** · {when} · {what}"
 history.note: "Note: {note}"
 history.reworded: "proposed as: {from}"
 history.undone: Undone since.
@@ -276,7 +285,7 @@ why.title: "In force: {count} {count|lesson|lessons}, and {own} {own|line|lines}
 why.lesson: |
   **#{id}** {text}
   {source} Approved {date}.
-why.quote: "From {who}, {date}: “{quote}”"
+why.quote: "{who}, {date}: “{quote}”"
 why.record: "Since then: kept {kept}, broken {broken}; last occasion {date}."
 why.no_occasion: It has had no occasion yet.
 todos.none: No open todos.
@@ -288,6 +297,7 @@ todos.unknown: There is no open todo {id}.
 lessons.none: No lessons here yet. Correct me when I'm wrong, and they will come.
 lessons.line: "**#{id}** ({about}) {text}"
 lessons.older: "{count} older: add --all"
+lessons.legend: "L1 rules · L2 advice · L3 only logged"
 lessons.several: "“{text}” matches {count} lessons. Give more of the text, or an id:"
 lessons.no_match: "“{text}” matches no lesson. There {count|is|are} {count} to choose from."
 lessons.no_further: Lesson {id} has no layer to move to in that direction.
@@ -320,7 +330,7 @@ status.server: "MCP {name}: {count} {count|tool|tools}"
 status.server_down: "⚠️ MCP {name}: {why}"
 status.held: "Waiting for a restart:"
 
-report.caption: "Last 12 weeks. Turns: {turns}. Corrections: {corrections}, repeated: {repeated}. Lessons kept: {kept}, broken: {broken}."
+report.caption: "The last 12 weeks at most. Turns: {turns}. Corrections: {corrections}, repeated: {repeated}. Lessons kept: {kept}, broken: {broken}."
 chart.title: Learning, week by week
 chart.months: Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec
 chart.corrections_rate: Corrections per 100 turns
@@ -333,6 +343,6 @@ chart.kept: kept
 chart.broken: broken
 chart.chat: chat
 chart.learning: learning
-chart.few_turns: "2/14 is 2 in 14 turns: too few turns for a rate"
+chart.few_turns: "a/b is a in b turns: too few turns for a rate"
 chart.no_occasion: A dash is a week in which no lesson had an occasion
 chart.empty: No conversations yet

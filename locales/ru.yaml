@@ -9,6 +9,7 @@ start.owner: |
   Список команд: /help
 start.guest: "Здравствуйте. Спрашивайте о чём угодно. Список команд: /help"
 start.stranger: "Это личный ассистент. Если вы знакомы с владельцем, сообщите ему свой id: {id}."
+start.unpaired: "У меня ещё нет владельца. Если это вы, откройте ссылку из журнала Examen."
 help: |
   Говорите со мной как с человеком и поправляйте, когда я ошибаюсь.
 
@@ -46,12 +47,13 @@ usage.lessons: |
   promote, demote, pin, unpin или widen и часть текста
   restore и id
   log technical "что пошло не так" "как надо"
+  Метки: correction, preference, workflow, technical, format
 usage.why: Отправьте /why ответом на моё сообщение или с id урока из /lessons.
 usage.history: Отправьте /history или /history 12, чтобы увидеть одно решение целиком.
-usage.undo: /undo отменяет ваше последнее решение, а /undo 12 — решение с этим id из /history.
+usage.undo: "/undo отменяет ваше последнее решение. Для другого ответьте так на его квитанцию или добавьте id из /history."
 usage.todos: Отправьте /todos или /todos done 3.
 usage.allow: Отправьте /allow с числовым id. Человек узнает свой, написав мне /start; для группы отправьте /allow в ней.
-usage.deny: Отправьте /deny с числовым id или просто /deny в группе.
+usage.deny: "Отправьте /deny с числовым id или ответом на сообщение этого человека. Просто /deny в группе закрывает доступ всей группе."
 usage.policy: Отправьте /policy owner_only, /policy allowlist или /policy open.
 usage.forget: Отправьте /forget ответом на своё сообщение.
 list.more: … и ещё {count}
@@ -81,6 +83,7 @@ turn.failed: |
   Не удалось ответить: {why}
   Ваше сообщение сохранено. Повторить: /retry
 turn.failed_quietly: "Извините, сейчас не удалось ответить. Повторить: /retry"
+turn.wrap_up_failed: "Не удалось подвести итоги. Повторить: /done"
 turn.failed_elsewhere: "⚠️ Не удалось ответить в другом чате: {why}"
 turn.fallback: "⚠️ Отвечает запасная модель: {why}"
 turn.stuck: Я зациклился на инструментах и остановился. Спросите иначе или по частям.
@@ -152,6 +155,7 @@ digest.nothing: "**Daily reflection** · прочитал {count} {count|реп�
 digest.waiting: "Ещё {count} {count|урок ждёт|урока ждут|уроков ждут}: /reflect"
 digest.playbook: Вы отклонили большинство недавних предложений. Возможно, стоит поправить инструкцию в skills/self-reflection/SKILL.md.
 digest.hint: Нажмите кнопку или напишите `approve all`, `approve 1`, `reject 1 because …` или `refine 1 to …`
+digest.conflict_hint: "При противоречии: `keep new {number}`, `keep old {number}` или `keep both {number}`"
 digest.tally: "Всё решено: применено {applied}, отклонено {rejected}."
 
 # Each audience follows «для».
@@ -226,7 +230,7 @@ unclear.file: «{file}» не подходит. Какую заметку вы �
 unclear.not_editable: Это изменение можно только одобрить или отклонить как есть.
 unclear.no_patch: В этом уроке нечего переписывать. Одобрить его или отклонить?
 unclear.no_conflict: Этот урок ничему не противоречит. Одобрить его или отклонить?
-confirm.title: Я правильно понял?
+confirm.title: "Я правильно понял? Нажмите кнопку."
 confirm.approve: "Одобрить {number}: {text}"
 confirm.reject: "Отклонить {number}: {text}"
 confirm.refine: "Одобрить {number} в таком виде: {text}"
@@ -250,9 +254,13 @@ receipt.unpinned: Откреплено
 receipt.widened: ✅ Теперь действует во всех чатах
 receipt.restored: ✅ Восстановлено
 receipt.undone: ↩️ Отменено
+receipt.undone_out: "↩️ Отменено: убрано из {file}"
+receipt.undone_back: "↩️ Отменено: снова в {file}"
+receipt.undone_open: "↩️ Отменено: больше не отклонён"
 receipt.saved: 📝 Сохранено в {file}
 receipt.regrouped: Советы группы перенесены на её новый id
 receipt.text: "> {text}"
+receipt.own_words: "Ваши слова: {text}"
 receipt.refused: "Ничего не изменилось: {why}"
 receipt.problem: "⚠️ Но один шаг не удался: {why}"
 receipt.commit: Коммит {sha}
@@ -260,6 +268,7 @@ receipt.held: Вступит в силу после перезапуска, на
 receipt.uncommitted: Коммит {file} остаётся за вами.
 refused.decided: по этому уроку уже есть решение
 refused.changed: урок изменился с тех пор, как вы его видели; посмотрите его в разборе ещё раз
+refused.misfit: "файл изменился после этого предложения; переделайте его (redraft) или отклоните"
 refused.widen: расширить можно только совет, который действует в одном чате
 refused.restore: восстановить можно только урок из архива; отказ отменяется через undo
 refused.no_decision: решения {id} нет; список есть в истории
@@ -267,7 +276,7 @@ refused.undone: это уже отменено
 refused.moved_since: урок перемещён более поздним решением; сначала отмените его
 
 history.none: Решений пока не было.
-history.entry: "**#{id}** · {when} · {what}"
+history.entry: "**Решение {id}** · {when} · {what}"
 history.note: "Примечание: {note}"
 history.reworded: "предлагалось: {from}"
 history.undone: Позже отменено.
@@ -289,6 +298,7 @@ todos.unknown: Открытой задачи {id} нет.
 lessons.none: Уроков пока нет. Поправляйте меня, когда я ошибаюсь, и они появятся.
 lessons.line: "**#{id}** ({about}) {text}"
 lessons.older: "Более ранних: {count}. Чтобы увидеть, добавьте --all"
+lessons.legend: "L1 правила · L2 советы · L3 только в журнале"
 lessons.several: "«{text}» встречается в {count} {count|уроке|уроках|уроках}. Уточните текст или укажите id:"
 lessons.no_match: "«{text}» нет ни в одном уроке. Всего {count} {count|урок|урока|уроков}."
 lessons.no_further: Урок {id} в эту сторону двигать некуда.
@@ -321,7 +331,7 @@ status.server: "MCP {name}: {count} {count|инструмент|инструме
 status.server_down: "⚠️ MCP {name}: {why}"
 status.held: "Ждёт перезапуска:"
 
-report.caption: "Последние 12 недель. Реплик: {turns}. Поправок: {corrections}, повторных: {repeated}. Уроки соблюдены: {kept}, нарушены: {broken}."
+report.caption: "Не больше 12 последних недель. Реплик: {turns}. Поправок: {corrections}, повторных: {repeated}. Уроки соблюдены: {kept}, нарушены: {broken}."
 chart.title: Обучение по неделям
 chart.months: янв фев мар апр май июн июл авг сен окт ноя дек
 chart.corrections_rate: Поправок на 100 реплик
@@ -334,6 +344,6 @@ chart.kept: соблюдены
 chart.broken: нарушены
 chart.chat: чат
 chart.learning: обучение
-chart.few_turns: "2/14 — это 2 на 14 реплик: для доли их мало"
+chart.few_turns: "a/b — это a на b реплик: для доли их мало"
 chart.no_occasion: Прочерк — неделя, когда уроки не понадобились
 chart.empty: Разговоров пока нет

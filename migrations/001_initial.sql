@@ -216,6 +216,8 @@ CREATE TABLE decisions (
     outcome TEXT,
     problem TEXT,
     git_commit TEXT,
+    -- The post that carried its receipt.
+    receipt_id INTEGER,
     decided_at TEXT NOT NULL
 );
 CREATE INDEX decisions_by_state ON decisions (state);

@@ -1,6 +1,9 @@
 //! Examen: a Telegram assistant that learns from its owner's corrections, with the owner's approval.
 //!
-//! The modules form layers, and each imports only from the groups above it.
+//! The modules form layers, and each imports only from the groups above it. They are public for the program and its
+//! tests alone: Examen's interface is its commands, settings and files, and it offers no Rust API.
+
+#![doc(hidden)]
 
 pub mod domain;
 

@@ -56,9 +56,7 @@ pub struct Finished {
 
 /// The tokens left for messages beside a system prompt, tools and the reply.
 pub fn room(model: &Model, system: &str, tools: &[ToolSpec]) -> usize {
-    let schema_tokens =
-        |tool: &ToolSpec| 20 + 16 * tool.schema["properties"].as_object().map_or(0, |fields| fields.len());
-    let tools: usize = tools.iter().map(|tool| estimate_tokens(&tool.description) + schema_tokens(tool)).sum();
+    let tools: usize = tools.iter().map(ToolSpec::tokens).sum();
     let window = model.context_tokens();
     window.saturating_sub(model.reply_tokens() + estimate_tokens(system) + tools).max(window / 8)
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::Meter;
 use crate::{
-    domain::{ids::TurnId, text::clip},
+    domain::{ids::TurnId, text::clip, work::TurnOrigin},
     home::Desk,
     llm::{Message, estimate_tokens},
     prompts,
@@ -60,6 +60,8 @@ impl History {
         let current = state.session == turn.session;
         let after = if current { state.summarised_to } else { TurnId(0) };
         let mut turns = desk.db.history(turn.conversation, turn.session, (after, turn.id), MOST_TURNS)?;
+        // A reminder that was set in private talk may fall due outside it.
+        turns.retain(|it| turn.private || !(it.private && it.origin == TurnOrigin::Reminder));
         // The recording keeps what the model answered; later turns also learn what the person changed it to.
         for edited in desk.db.edited_messages(turn.conversation, turns.first().unwrap_or(turn).at)? {
             if let Some(earlier) = turns.iter_mut().find(|it| Some(it.id) == edited.turn && it.said != edited.text) {

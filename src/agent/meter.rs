@@ -51,6 +51,11 @@ impl Meter {
         Self { model, ..self.clone() }
     }
 
+    /// The same, counted against this person's own limit too.
+    pub fn for_user(self, user: UserId) -> Self {
+        Self { user, ..self }
+    }
+
     pub fn limited_to(&self, calls: u64) -> Self {
         Self { calls_left: Some(Arc::new(calls.into())), ..self.clone() }
     }
@@ -113,11 +118,10 @@ impl Meter {
             left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).map_err(|_| OverBudget::Calls)?;
         }
         let (setup, purpose, user) = (self.home.setup(), self.purpose, self.user);
-        let (all, guest, spent_all) = match purpose {
-            Purpose::Chat => {
-                (setup.settings.limits.daily_tokens, setup.settings.limits.guest_daily_tokens, OverBudget::Day)
-            }
-            Purpose::Learning => (Some(setup.settings.learning.daily_tokens), None, OverBudget::Learning),
+        let guest = setup.settings.limits.guest_daily_tokens;
+        let (all, spent_all) = match purpose {
+            Purpose::Chat => (setup.settings.limits.daily_tokens, OverBudget::Day),
+            Purpose::Learning => (Some(setup.settings.learning.daily_tokens), OverBudget::Learning),
             Purpose::Eval => return Ok(()),
         };
         if all.is_none() && guest.is_none() {
@@ -125,11 +129,14 @@ impl Meter {
         }
         self.home
             .read(move |desk| {
-                let spent = |by| desk.db.tokens(desk.today(), purpose, by);
-                if spent(None)? >= all.unwrap_or(u64::MAX) {
+                let spent = |purpose, by| desk.db.tokens(desk.today(), purpose, by);
+                if spent(purpose, None)? >= all.unwrap_or(u64::MAX) {
                     return Err(spent_all.into());
                 }
-                if !desk.is_owner(user)? && spent(Some(user))? >= guest.unwrap_or(u64::MAX) {
+                if !desk.is_owner(user)?
+                    && spent(Purpose::Chat, Some(user))? + spent(Purpose::Learning, Some(user))?
+                        >= guest.unwrap_or(u64::MAX)
+                {
                     return Err(OverBudget::Guest.into());
                 }
                 Ok(())

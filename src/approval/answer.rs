@@ -12,10 +12,14 @@ use crate::{
         offer::{Choice, Form, Offer, Press, Question},
         outgoing::Keyboard,
         text::words,
+        work::MessageOrigin,
     },
     home::Desk,
+    store::StoredMessage,
     wording::say,
 };
+
+const LOOK_BACK: usize = 50;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Heard {
@@ -59,31 +63,45 @@ pub fn typed(desk: &Desk, message: &Incoming) -> Result<Heard> {
     let Some(answers) = answers else { return Ok(talk) };
 
     let numbered = answers.iter().any(|answer| answer.items != Items::Unnumbered);
-    let offer = match (open, near.as_ref()) {
-        (Some(offer @ Offer { form: Form::Review(at), .. }), _)
+    let listed = match &near {
+        Some(card) if answers.iter().any(|it| matches!(it.items, Items::Numbers(_))) => offers::listing(desk, card)?,
+        _ => None,
+    };
+    let offer = match (open, near.as_ref(), listed) {
+        // A card that was opened from the digest keeps its number there.
+        (Some(card), _, Some((_, number))) if answers.iter().all(|it| names_only(it, number as usize)) => card.clone(),
+        (_, _, Some((digest, _))) => digest,
+        (Some(offer @ Offer { form: Form::Review(at), .. }), ..)
             if answers.iter().all(|it| names_only(it, review::position(at))) =>
         {
             return decide::carry_out(desk, offer, &answers).map(|()| Heard::Answer);
         }
-        (Some(offer @ Offer { form: Form::Review(_), .. }), _) if direct => {
+        (Some(offer @ Offer { form: Form::Review(_), .. }), ..) if direct => {
             return decide::tell_in_place(desk, offer, say!(desk, "unclear.one_at_a_time")).map(|()| Heard::Answer);
         }
-        (_, Some(offer)) if direct && numbered => offer.clone(),
+        (_, Some(offer), _) if direct && numbered => offer.clone(),
         _ if numbered => match numbered_offer(desk, here, open)? {
-            // Long after a digest, "ok 2" answers the assistant's own question.
-            Some(offer)
-                if near.is_none() && is_casual(&message.text) && offers::undecided(desk, &offer)?.is_empty() =>
-            {
-                return Ok(talk);
+            // Once the talk has gone on, "ok 2" may well answer the assistant's own question.
+            Some(offer) if is_casual(&message.text) && !since_talk(desk, here)?.contains(&offer.id) => {
+                if decide::would_change(desk, &offer, &answers)? {
+                    decide::ask_to_confirm(desk, &offer, answers)?;
+                }
+                return Ok(Heard::Talk(None));
             }
             Some(offer) => offer,
             None => return Ok(talk),
         },
         // Outside a review, "apply the discount" is more likely a request than an answer.
-        (Some(offer), _) if !matches!(words(&message.text).as_slice(), [first, _, ..] if first == "apply") => {
-            offer.clone()
+        _ if matches!(words(&message.text).as_slice(), [first, _, ..] if first == "apply") => return Ok(talk),
+        (Some(offer), ..) => offer.clone(),
+        // After an aside such as /status, "ok" may or may not be meant for the review.
+        _ => {
+            let card = load(since_talk(desk, here)?.first().copied())?;
+            return match card.filter(|card| card.review().is_some() && message.reply_to.is_none()) {
+                Some(card) => decide::ask_to_confirm(desk, &card, answers).map(|()| Heard::Answer),
+                None => Ok(talk),
+            };
         }
-        _ => return Ok(talk),
     };
     if !direct && answers.iter().any(|answer| answer.bare) {
         decide::ask_to_confirm(desk, &offer, answers)?;
@@ -91,6 +109,14 @@ pub fn typed(desk: &Desk, message: &Incoming) -> Result<Heard> {
         decide::carry_out(desk, &offer, &answers)?;
     }
     Ok(Heard::Answer)
+}
+
+/// The offers that were shown since the model last spoke here, newest first.
+fn since_talk(desk: &Desk, here: Conversation) -> Result<Vec<OfferId>> {
+    let is_speech = |it: &StoredMessage| matches!(it.origin, MessageOrigin::Reply | MessageOrigin::Reminder);
+    let recent = desk.db.recent_messages(here, LOOK_BACK)?.into_iter().take_while(|it| !is_speech(it));
+    // The offer in focus may be answered before its delivery is recorded.
+    Ok(desk.db.conversation(here)?.focus.into_iter().chain(recent.filter_map(|it| it.offer)).collect())
 }
 
 fn is_casual(text: &str) -> bool {

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use async_trait::async_trait;
 use tokio::sync::Mutex;
 
-use super::{offers, plan, receipt};
+use super::{cards, offers, plan, receipt};
 use crate::{
     domain::{
         ids::DecisionId,
@@ -86,8 +86,12 @@ impl Applier {
 
     async fn commit(&self, decision: &Decision) -> Result<Result<Commit>> {
         // What someone asked to have remembered is theirs, and doesn't belong in a repository's history.
+        let mut first = decision.wish.clone();
+        while let Wish::Undo(id) = first {
+            first = self.home.store.read(move |db| db.decision(id)).await?.wish;
+        }
         let outcome =
-            decision.outcome.as_ref().filter(|it| !it.files.is_empty() && !matches!(decision.wish, Wish::Save { .. }));
+            decision.outcome.as_ref().filter(|it| !it.files.is_empty() && !matches!(first, Wish::Save { .. }));
         let Some(outcome) = outcome else { return Ok(Ok(Commit::NoRepository)) };
         let paths: Vec<_> = outcome.files.iter().map(|edit| edit.path.clone()).collect();
         let (gate, message) = (self.gate.clone(), receipt::commit_message(decision.id, outcome));
@@ -107,7 +111,8 @@ fn plan_it(desk: &Desk, mut decision: Decision) -> Result<()> {
 }
 
 fn refuse(desk: &Desk, mut decision: Decision, error: &anyhow::Error) -> Result<()> {
-    (decision.state, decision.outcome, decision.problem) = (DecisionState::Refused, None, Some(format!("{error:#}")));
+    let problem = if decision.wish.lesson().is_some() { cards::obstacle(desk, error) } else { format!("{error:#}") };
+    (decision.state, decision.outcome, decision.problem) = (DecisionState::Refused, None, Some(problem));
     desk.db.save_decision(&decision)?;
     announce(desk, &decision, false)
 }

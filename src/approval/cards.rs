@@ -7,8 +7,9 @@ use anyhow::Result;
 use crate::{
     domain::{
         assessment::{Assessment, Doubt},
-        change::diff,
+        change::{Misfit, diff},
         conversation::Scope,
+        frontmatter,
         lesson::{Kind, Layer, Lesson, Plan, Sighting, Source, Status, Verdict},
         lines,
         path::Area,
@@ -93,13 +94,16 @@ fn displaced(desk: &Desk, lesson: &Lesson) -> Vec<String> {
         .collect()
 }
 
-fn said(desk: &Desk, seen: &Sighting, length: usize) -> String {
-    let who = match seen.speaker.as_str() {
+pub fn speaker(desk: &Desk, seen: &Sighting) -> Markdown {
+    Markdown(match seen.speaker.as_str() {
         OWNER => say!(desk, "speaker.owner"),
         ASSISTANT => say!(desk, "speaker.assistant"),
         name => escape_markdown(name),
-    };
-    say!(desk, "card.said", who = Markdown(who), quote = clip(&seen.quote, length))
+    })
+}
+
+fn said(desk: &Desk, seen: &Sighting, length: usize) -> String {
+    say!(desk, "card.said", who = speaker(desk, seen), quote = clip(&seen.quote, length))
 }
 
 fn origin(desk: &Desk, lesson: &Lesson) -> Option<String> {
@@ -125,7 +129,7 @@ fn results(desk: &Desk, tested: &Assessment, example_length: usize) -> Vec<Strin
         ));
         lines.extend((replay.unjudged > 0).then(|| say!(desk, "test.unjudged", count = replay.unjudged)));
         lines.extend((replay.skipped > 0).then(|| say!(desk, "test.skipped", count = replay.skipped)));
-        if let Some((before, after)) = &replay.example {
+        if let Some((before, after)) = replay.example.as_ref().filter(|(before, after)| before != after) {
             let short = |text: &str| clip(&one_line(&plain_text(text)), example_length);
             lines.push(say!(desk, "test.example", before = short(before), after = short(after)));
         }
@@ -170,7 +174,12 @@ fn bold(markdown: &str) -> String {
 /// The diffs of a change, each under its file's name.
 pub fn diff_of(files: &[FileEdit]) -> String {
     let one = |edit: &FileEdit| {
-        let lines = diff(edit.before.as_deref().unwrap_or_default(), edit.after.as_deref().unwrap_or_default());
+        let whole = [&edit.before, &edit.after].map(|text| text.as_deref().unwrap_or_default());
+        // Code keeps a memory's frontmatter in step with its text, so showing it would say everything twice.
+        let bodies = whole.map(|text| frontmatter::parse(text).body);
+        let [before, after] =
+            if edit.path.is_memory_of(Scope::Owner) && bodies[0] != bodies[1] { bodies } else { whole };
+        let lines = diff(before, after);
         format!("{}\n{}", edit.path, lines.trim_end())
     };
     files.iter().map(one).collect::<Vec<_>>().join("\n\n")
@@ -194,6 +203,14 @@ pub(super) fn preview(desk: &Desk, lesson: &Lesson) -> Result<Vec<FileEdit>> {
     Ok(landing.files)
 }
 
+/// Why a lesson can't be applied. A misfit's own words are meant for the model that wrote the change.
+pub(super) fn obstacle(desk: &Desk, error: &anyhow::Error) -> String {
+    match error.downcast_ref() {
+        Some(Misfit::Missing | Misfit::Several(_) | Misfit::ChangedSince) => plain_text(&say!(desk, "refused.misfit")),
+        _ => format!("{error:#}"),
+    }
+}
+
 /// Everything about a lesson. `place` is its position in a review.
 pub fn card(desk: &Desk, lesson: &Lesson, place: Option<(usize, usize)>) -> Result<String> {
     let place = place.map(|(nth, total)| format!("\\[{nth}/{total}\\] ")).unwrap_or_default();
@@ -214,7 +231,7 @@ pub fn card(desk: &Desk, lesson: &Lesson, place: Option<(usize, usize)>) -> Resu
     let discarded = lesson.verdict() == Some(Verdict::Discard) && lesson.status == Status::Watch;
     let change = match (lesson.awaits_owner() || discarded).then(|| preview(desk, lesson)) {
         Some(Ok(files)) if !files.is_empty() => fenced("diff", &diff_of(&files)),
-        Some(Err(error)) => say!(desk, "card.misfit", why = format!("{error:#}")),
+        Some(Err(error)) => say!(desk, "card.misfit", why = obstacle(desk, &error)),
         _ => String::new(),
     };
     let blocks = [

@@ -36,7 +36,9 @@ pub(super) fn is_under_way(desk: &Desk, item: &Item) -> Result<bool> {
 
 fn resolve(desk: &Desk, offer: &Offer, answers: &[Answer]) -> Result<Resolved> {
     if offer.form != Form::Digest {
-        let stray = |answer: &Answer| matches!(&answer.items, Items::Numbers(numbers) if offer.form == Form::Card && numbers != &[1]);
+        let own = [1, offers::known_number(desk, offer, 1)?].map(|number| Items::Numbers(vec![number]));
+        let stray =
+            |it: &Answer| offer.form == Form::Card && matches!(it.items, Items::Numbers(_)) && !own.contains(&it.items);
         let doubted = |(_, lesson): &(u32, Lesson)| lesson.verdict().is_some_and(|it| !it.is_recommended());
         return Ok(match answers {
             [Answer { items: Items::All, act: Act::Approve, .. }]
@@ -117,6 +119,12 @@ fn objection(desk: &Desk, lesson: &Lesson, act: &Act) -> Option<String> {
         }
         _ => None,
     }
+}
+
+/// Whether these answers are clear, and name something that is still to be decided.
+pub(super) fn would_change(desk: &Desk, offer: &Offer, answers: &[Answer]) -> Result<bool> {
+    let (acts, undecided) = (resolve_and_check(desk, offer, answers)?, offers::undecided(desk, offer)?);
+    Ok(acts.is_ok_and(|acts| undecided.iter().any(|(number, _)| acts.contains_key(number))))
 }
 
 pub(super) fn carry_out(desk: &Desk, offer: &Offer, answers: &[Answer]) -> Result<()> {
@@ -221,6 +229,7 @@ pub(super) fn ask_to_confirm(desk: &Desk, offer: &Offer, answers: Vec<Answer>) -
     for (number, act) in &acts {
         let Some(item) = offer.item(*number) else { continue };
         let text = clip(&one_line(&desk.db.lesson(item.lesson)?.line()), 120);
+        let number = offers::known_number(desk, offer, *number)?;
         lines.push(match act {
             Act::Refine(wording) | Act::Edit(wording) => say!(desk, "confirm.refine", number = number, text = wording),
             Act::Reject { .. } | Act::KeepOld => say!(desk, "confirm.reject", number = number, text = text),

@@ -73,6 +73,8 @@ pub fn post_digest(desk: &Desk, to: Conversation, mut digest: Digest) -> Result<
     }
     blocks.extend((!digest.notes.is_empty()).then(|| digest.notes.join("\n")));
     blocks.push(say!(desk, "digest.hint"));
+    let conflict = lessons.iter().position(|lesson| lesson.conflict().is_some());
+    blocks.extend(conflict.map(|nth| say!(desk, "digest.conflict_hint", number = nth + 1)));
     let text = blocks.join("\n\n");
     let offer = desk.db.add_offer(to, Form::Digest, lessons.iter().map(offers::item_for).collect())?;
     offers::post(desk, &offer, text.clone(), silent)?;

@@ -16,11 +16,11 @@ mod review;
 pub use self::{
     answer::{Heard, pressed, typed},
     applier::Applier,
-    cards::{card, diff_of},
+    cards::{card, diff_of, speaker},
     digest::{Digest, post_digest},
     interpret::interpret,
     offers::offer_card,
     plan::follow_migration,
     receipt::{receipt, summary},
-    review::{begin_review, redraw},
+    review::{begin_review, end_review, redraw},
 };

@@ -37,6 +37,22 @@ pub(super) fn undecided(desk: &Desk, offer: &Offer) -> Result<Vec<(u32, Lesson)>
     Ok(lessons.collect::<Result<Vec<_>>>()?.into_iter().filter(|(_, lesson)| lesson.awaits_owner()).collect())
 }
 
+/// The latest digest and a card's number in it, if it lists that card's lesson.
+pub(super) fn listing(desk: &Desk, card: &Offer) -> Result<Option<(Offer, u32)>> {
+    let (Form::Card, [item]) = (&card.form, card.items.as_slice()) else { return Ok(None) };
+    let Some(digest) = desk.db.digests(Some(card.conversation.chat), 1)?.pop() else { return Ok(None) };
+    let number = digest.numbered().find(|(_, it)| it.lesson == item.lesson).map(|(number, _)| number);
+    Ok(number.map(|number| (digest, number)))
+}
+
+/// The number by which the owner knows an item.
+pub(super) fn known_number(desk: &Desk, offer: &Offer, number: u32) -> Result<u32> {
+    Ok(match &offer.form {
+        Form::Review(at) => review::position(at).try_into()?,
+        _ => listing(desk, offer)?.map_or(number, |(_, number)| number),
+    })
+}
+
 pub(super) fn set_keyboard(desk: &Desk, offer: &Offer, keyboard: Keyboard) -> Result<()> {
     let Some(post) = offer.post else { return Ok(()) };
     desk.db
@@ -95,18 +111,30 @@ fn keyboard(desk: &Desk, offer: &Offer) -> Result<Keyboard> {
     Ok(rows)
 }
 
+/// The latest digest's buttons also follow what was decided or undone elsewhere.
+fn refresh_digest(desk: &Desk, decision: &Decision) -> Result<()> {
+    let Some(digest) = desk.db.digests(None, 1)?.pop() else { return Ok(()) };
+    let mut changed =
+        decision.outcome.iter().flat_map(|it| &it.lessons).filter(|edit| edit.before.status != edit.after.status);
+    match changed.any(|edit| digest.items.iter().any(|item| item.lesson == edit.id)) {
+        true => set_keyboard(desk, &digest, keyboard(desk, &digest)?),
+        false => Ok(()),
+    }
+}
+
 /// What follows a decision: buttons that no longer apply go, a review moves on, a finished digest is tallied.
 pub(super) fn follow(desk: &Desk, decision: &Decision) -> Result<()> {
     let through = decision.asker.offer.map(|id| desk.db.offer(id)).transpose()?.flatten();
     let digest = match through {
-        Some(offer @ Offer { form: Form::Review(_), .. }) => return review::follow(desk, &offer, decision),
+        Some(offer @ Offer { form: Form::Review(_), .. }) => {
+            return review::follow(desk, &offer, decision).and_then(|()| refresh_digest(desk, decision));
+        }
         Some(offer @ Offer { form: Form::Digest, .. }) => Some(offer),
         Some(card) if decision.outcome.is_some() => {
             set_keyboard(desk, &card, Keyboard::new())?;
-            let lists_it = |digest: &Offer| digest.items.iter().any(|item| Some(item.lesson) == decision.wish.lesson());
-            desk.db.digests(Some(card.conversation.chat), 1)?.pop().filter(lists_it)
+            listing(desk, &card)?.map(|(digest, _)| digest)
         }
-        _ => None,
+        _ => return refresh_digest(desk, decision),
     };
     let Some(digest) = digest else { return Ok(()) };
     if desk.db.unsettled_decisions()?.iter().any(|next| next.asker.offer == Some(digest.id)) {

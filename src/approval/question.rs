@@ -34,7 +34,7 @@ pub(super) fn take_reply(desk: &Desk, offer: &Offer, text: &str, as_reply: bool)
     let Some(Asking { number, question, at }) = offer.asking else { return Ok(false) };
     desk.db.update_offer(offer.id, |offer| offer.asking = None)?;
     let (text, said) = (text.trim(), words(text));
-    let asks_back = question != Question::Reason && text.ends_with(['?', '？']);
+    let asks_back = text.ends_with(['?', '？']);
     let Some(item) = offer.item(number).filter(|_| as_reply || (desk.now - at < PATIENCE && !asks_back)) else {
         return Ok(false);
     };

@@ -6,6 +6,8 @@ use super::cards::lost_lines;
 use crate::{
     domain::{
         ids::DecisionId,
+        lesson::Status,
+        lines,
         offer::Press,
         outgoing::Post,
         path::Area,
@@ -35,11 +37,25 @@ pub fn summary(desk: &Desk, outcome: &Outcome) -> String {
             say!(desk, "receipt.to_log")
         }
         (Deed::Removed, None) => say!(desk, "receipt.retired"),
+        (Deed::Undone, _) => undone(desk, outcome),
         (deed, first) => {
             say!(desk, format!("receipt.{deed}"), file = first.map(|edit| edit.path.as_str()).unwrap_or_default())
         }
     };
     format!("{head}\n{}", say!(desk, "receipt.text", text = shown(outcome, SHOWN)))
+}
+
+/// An undo may take a line out or, if it undoes an undo, put it back.
+fn undone(desk: &Desk, outcome: &Outcome) -> String {
+    let count = |text: &Option<String>| lines::entries(text.as_deref().unwrap_or_default()).len();
+    match outcome.files.as_slice() {
+        [edit] if count(&edit.after) < count(&edit.before) => say!(desk, "receipt.undone_out", file = edit.path),
+        [edit] if count(&edit.after) > count(&edit.before) => say!(desk, "receipt.undone_back", file = edit.path),
+        [] if outcome.lessons.iter().any(|edit| edit.before.status == Status::Rejected) => {
+            say!(desk, "receipt.undone_open")
+        }
+        _ => say!(desk, "receipt.undone"),
+    }
 }
 
 pub fn receipt(desk: &Desk, decision: &Decision) -> String {
@@ -49,7 +65,13 @@ pub fn receipt(desk: &Desk, decision: &Decision) -> String {
     let held = desk.held_project.is_some() && outcome.files.iter().any(|edit| edit.path.area() == Area::Project);
     let replaces = matches!(outcome.deed, Deed::Promoted | Deed::Refined);
     let lost = Some(lost_lines(&outcome.files)).filter(|lost| replaces && !lost.is_empty());
+    let own_words = match &decision.wish {
+        Wish::Approve { terms, .. } => terms.condition.as_ref(),
+        Wish::Reject { reason, .. } => reason.as_ref(),
+        _ => None,
+    };
     let notes = [
+        own_words.map(|words| say!(desk, "receipt.own_words", text = clip(&one_line(words), SHOWN))),
         lost.map(|text| say!(desk, "card.replaces", text = text)),
         decision.problem.as_ref().map(|why| say!(desk, "receipt.problem", why = why)),
         decision.commit.as_ref().map(|sha| say!(desk, "receipt.commit", sha = sha)),
@@ -72,7 +94,8 @@ pub(super) fn post(desk: &Desk, decision: &Decision, in_checkout: bool) -> Resul
             keyboard.push(vec![Press::Undo(decision.id).button(say!(desk, "button.undo"))]);
         }
     }
-    desk.db.post(&Post::notice(to, text).with_keyboard(keyboard)).map(drop)
+    let post = desk.db.post(&Post::notice(to, text).with_keyboard(keyboard))?;
+    desk.db.note_receipt(decision.id, post)
 }
 
 pub(super) fn log_line(desk: &Desk, decision: &Decision) -> String {

@@ -77,6 +77,13 @@ pub(super) fn stop(desk: &Desk, card: &Offer, review: &Review) -> Result<()> {
     close(desk, card.conversation, review)
 }
 
+/// Ends the review whose card is on the screen. False if there is none.
+pub fn end_review(desk: &Desk, here: Conversation) -> Result<bool> {
+    let card = desk.db.conversation(here)?.focus.map(|id| desk.db.offer(id)).transpose()?.flatten();
+    let Some((card, review)) = card.as_ref().and_then(|card| Some((card, card.review()?))) else { return Ok(false) };
+    stop(desk, card, review).map(|()| true)
+}
+
 /// Shows a lesson afresh, in its place in the review if that stands at this offer.
 pub fn redraw(desk: &Desk, offer: &Offer, lesson: &Lesson) -> Result<()> {
     if offer.form != Form::Digest {

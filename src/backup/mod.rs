@@ -28,11 +28,6 @@ struct Manifest {
     format: u32,
 }
 
-/// What was asked for would do harm, and nothing was changed.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Refusal(pub String);
-
 /// A private folder in `data/` that is gone afterwards. Whoever makes it holds the backup lock.
 struct Scratch(PathBuf);
 

@@ -12,11 +12,14 @@ use flate2::{Compression, GzBuilder, write::GzEncoder};
 use tar::{Builder, Header};
 
 use super::{
-    DATABASE, FORMAT, MANIFEST, Manifest, Refusal, Scratch,
+    DATABASE, FORMAT, MANIFEST, Manifest, Scratch,
     contents::{self, Item},
     off_the_runtime, open_lock, sync_folder_of, trouble,
 };
-use crate::{domain::change::hash, home::Home};
+use crate::{
+    domain::{Refused, change::hash},
+    home::Home,
+};
 
 /// A larger file is opened with the rest and read afterwards. Examen replaces files whole, so the handle keeps its text.
 const LARGE_FILE: u64 = 4 << 20;
@@ -60,7 +63,7 @@ impl Packer {
         let is_free = fs::metadata(&target).map_or(true, |found| found.is_file() && found.len() == 0);
         ensure!(
             is_free || contents::is_archive(&target),
-            Refusal(format!("{} exists and is not a backup; name a new file", target.display()))
+            Refused(format!("{} exists and is not a backup; name a new file", target.display()))
         );
         // The same name each time, so that a draft left by a kill is cleared away.
         let draft = target.with_file_name(format!(".examen-draft-{}", hash(&home.to_string_lossy())));

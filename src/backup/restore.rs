@@ -10,12 +10,12 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{
-    DATABASE, Refusal, Scratch,
+    DATABASE, Scratch,
     contents::{self, Item},
     make_private_folder, open_lock, sync_folder_of, trouble,
     unpack::{Scope, unpack},
 };
-use crate::store;
+use crate::{domain::Refused, store};
 
 /// The locks that a restore needs, each with what it means when it is taken.
 const USERS: [(&str, &str); 3] = [
@@ -29,7 +29,7 @@ pub fn restore(home: &Path, file: &Path) -> Result<Vec<String>> {
     let source = File::open(file).map_err(trouble("read", file))?;
     fs::create_dir_all(home).map_err(trouble("create", home))?;
     let data = home.join("data");
-    ensure!(!data.is_symlink(), Refusal(format!("{} is a link; make it a folder or a mount", data.display())));
+    ensure!(!data.is_symlink(), Refused(format!("{} is a link; make it a folder or a mount", data.display())));
     make_private_folder(&data)?;
     let _locks = USERS.iter().map(|(name, problem)| exclude(home, name, problem)).collect::<Result<Vec<_>>>()?;
 
@@ -64,7 +64,7 @@ fn exclude(home: &Path, name: &str, problem: &str) -> Result<File> {
     let lock = open_lock(home, name)?;
     match lock.try_lock() {
         Ok(()) => Ok(lock),
-        Err(TryLockError::WouldBlock) => bail!(Refusal(format!("{problem}, then restore"))),
+        Err(TryLockError::WouldBlock) => bail!(Refused(format!("{problem}, then restore"))),
         Err(TryLockError::Error(error)) => Err(trouble("lock", home)(error)),
     }
 }

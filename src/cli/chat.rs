@@ -24,6 +24,7 @@ use crate::{
 };
 
 const WELCOME: &str = "Examen. Type a message, /help for commands, or Ctrl-D to leave.";
+const NO_SUCH_KEY: &str = "The latest buttons have no such key.";
 const DRAFT_TAIL: usize = 70;
 
 /// Reads a line each time that it is asked to, so that the prompt appears only when an answer is complete.
@@ -63,7 +64,7 @@ struct Terminal {
     engine: Engine,
     shown: mpsc::UnboundedReceiver<Shown>,
     /// Those of the latest message that had any, chosen with /a, /b and so on.
-    buttons: Vec<Button>,
+    buttons: Vec<(String, Button)>,
     interactive: bool,
 }
 
@@ -119,8 +120,9 @@ impl Terminal {
     }
 
     async fn submit(&mut self, line: &str) -> Result<()> {
-        match ('a'..='z').zip(&self.buttons).find(|(key, _)| line == format!("/{key}")) {
+        match self.buttons.iter().find(|(key, _)| key == line) {
             Some((_, button)) => self.engine.press(button.data.clone()).await?.map_or(Ok(()), |word| print(&word))?,
+            None if matches!(line.as_bytes(), [b'/', b'a'..=b'z']) => print(NO_SUCH_KEY)?,
             None => self.engine.type_line(line.to_owned()).await?,
         }
         self.await_answer().await
@@ -182,11 +184,16 @@ impl Terminal {
             _ => {}
         }
         if !post.keyboard.is_empty() {
-            self.buttons = post.keyboard.concat();
-            let mut keys = 'a'..='z';
+            self.buttons.clear();
+            // The key that approved must not undo when it is typed twice.
+            let undoes = matches!(post.keyboard.concat().as_slice(), [only] if matches!(Press::parse(&only.data), Some(Press::Undo(_))));
+            let mut keys = if undoes { 'u' } else { 'a' }..='z';
             for row in &post.keyboard {
                 text += "\n";
-                text.extend(row.iter().zip(keys.by_ref()).map(|(button, key)| format!("  /{key} {}", button.label)));
+                for (button, key) in row.iter().zip(keys.by_ref()) {
+                    text += &format!("  /{key} {}", button.label);
+                    self.buttons.push((format!("/{key}"), button.clone()));
+                }
             }
         }
         Ok(Some(if self.interactive { text + "\n" } else { text }))

@@ -1,20 +1,22 @@
 //! The commands that take a while: a reflection, its dry run, the evaluation and the report.
 
-use std::{os::unix::fs::OpenOptionsExt, path::Path, process::ExitCode};
+use std::{io::Read, os::unix::fs::OpenOptionsExt, path::Path, process::ExitCode};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::output::{for_terminal, print, with_progress};
 use crate::{
     commands,
-    config::Settings,
+    config::ModelSettings,
     daemon::{Services, nudge},
-    domain::{text::clip, work::Occasion},
+    domain::{Refused, text::clip, work::Occasion},
     home::Home,
     llm::Model,
     reflection::{Evaluation, Progress, Standing, evaluate},
 };
+
+const HTML_START: &[u8] = b"<!doctype html>";
 
 /// The digest goes to the owner's DM as well, where it can be answered.
 pub async fn reflect(services: &Services) -> Result<ExitCode> {
@@ -40,9 +42,9 @@ pub async fn dry_run(services: &Services) -> Result<()> {
     print(&for_terminal(&with_progress(&progress, services.reflector.dry_run(&progress)).await?))
 }
 
-/// `tried` holds the model whose replies are judged.
-pub async fn eval(services: &Services, tried: &Settings, json: bool) -> Result<ExitCode> {
-    let model = Model::new(tried.require_model()?, None, services.home.clock.clone())?;
+/// `tried` is the model whose replies are judged.
+pub async fn eval(services: &Services, tried: &ModelSettings, json: bool) -> Result<ExitCode> {
+    let model = Model::new(tried, None, services.home.clock.clone())?;
     let bar =
         ProgressBar::no_length().with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} lessons, {elapsed}")?);
     bar.enable_steady_tick(std::time::Duration::from_secs(1));
@@ -82,6 +84,12 @@ fn table(results: &[Evaluation], model: &str) -> String {
 }
 
 pub async fn report(home: &Home, out: &Path) -> Result<()> {
+    let mut start = Vec::new();
+    if let Some(Ok(file)) = out.is_file().then(|| std::fs::File::open(out)) {
+        file.take(HTML_START.len() as u64).read_to_end(&mut start)?;
+    }
+    let taken = Refused(format!("{} exists and is not a report; name a new file with --out", out.display()));
+    ensure!(start.is_empty() || start == HTML_START, taken);
     let page = home.read(commands::report).await?;
     // It quotes private talk.
     let file = std::fs::File::options().write(true).create(true).truncate(true).mode(0o600).open(out);

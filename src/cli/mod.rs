@@ -21,10 +21,10 @@ use self::{
     arguments::{Arguments, Command, Reflect, Skills, Todos},
     output::{print, respond, show},
 };
-pub use crate::commands::Refused;
+pub use crate::domain::Refused;
 use crate::{
     approval::Applier,
-    backup::{self, Refusal},
+    backup,
     commands::{self, View},
     config::{Settings, Sources},
     daemon::{self, Services},
@@ -50,13 +50,7 @@ pub fn main() -> ExitCode {
     });
     result.unwrap_or_else(|error| {
         eprintln!("examen: {}", logging::redacted(&format!("{error:#}")));
-        ExitCode::from(
-            if error.is::<Refused>() || error.is::<Refusal>() || error.is::<Busy>() || error.is::<NewerFormat>() {
-                2
-            } else {
-                1
-            },
-        )
+        ExitCode::from(if error.is::<Refused>() || error.is::<Busy>() || error.is::<NewerFormat>() { 2 } else { 1 })
     })
 }
 
@@ -65,13 +59,6 @@ fn settings(sources: &Sources) -> Result<Settings> {
     let settings = sources.load().map_err(|error| Refused(format!("{error:#}")))?;
     logging::hide(settings.secrets());
     Ok(settings)
-}
-
-/// The same home, without the flags that stand in for its settings.
-fn configured(sources: &Sources) -> Sources {
-    let mut sources = sources.clone();
-    sources.flags.retain(|name, _| name == "EXAMEN_HOME");
-    sources
 }
 
 /// For what needs no model.
@@ -96,6 +83,7 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::Run => run::run(&sources).await?,
         Command::Chat => chat::chat(services(&sources).await?, None).await?,
         Command::Review => {
+            settings(&sources)?;
             chat::review(Services::open(sources.clone(), Arc::new(SystemClock), Reader::default()).await?).await?
         }
         Command::Reflect(Reflect::Run) => return learning::reflect(&services(&sources).await?).await,
@@ -103,7 +91,9 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::Reflect(Reflect::Status) => view(&sources, json, commands::runs).await?,
         Command::Eval => {
             // The judge stays the configured model, so the model to try is no flag for the settings.
-            return learning::eval(&services(&configured(&sources)).await?, &settings(&sources)?, json).await;
+            let services = services(&sources.configured()).await?;
+            let tried = sources.model_to_try(services.home.setup().settings.require_model()?);
+            return learning::eval(&services, &tried.map_err(|error| Refused(format!("{error:#}")))?, json).await;
         }
         Command::Benchmark(options) => benchmark::run(&settings(&sources)?, options, json).await?,
         Command::History { count } => view(&sources, json, move |desk| commands::history(desk, count, true)).await?,
@@ -121,7 +111,7 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
             let (home, gate) = open(&sources).await?;
             import::import(&home, &gate, &path).await?;
         }
-        Command::Init(options) => init::run(&configured(&sources), options).await?,
+        Command::Init(options) => init::run(&sources.configured(), options).await?,
         Command::Doctor => doctor::run(&sources, Arc::new(SystemClock), json).await?,
         Command::Backup { file } => {
             backup::backup(&open(&sources).await?.0, &file).await?;

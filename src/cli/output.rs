@@ -10,7 +10,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::{
     approval::{Applier, receipt},
-    commands::{Refused, Response, View},
+    commands::{Response, View},
+    domain::Refused,
     home::Home,
     reflection::Progress,
     telegram::plain_text,

@@ -4,7 +4,7 @@ use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use super::{Refused, chat, configured, init, services, settings};
+use super::{Refused, chat, init, services, settings};
 use crate::{config::Sources, daemon};
 
 pub async fn run(sources: &Sources) -> Result<()> {
@@ -13,7 +13,7 @@ pub async fn run(sources: &Sources) -> Result<()> {
         && std::io::IsTerminal::is_terminal(&std::io::stderr())
         && settings(sources)?.require_model().is_err()
     {
-        init::guided(&configured(sources)).await?;
+        init::guided(&sources.configured()).await?;
     }
     let services = services(sources).await?;
     if services.home.setup().settings.telegram.is_none() {

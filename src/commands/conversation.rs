@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Refused, View};
+use super::{Refused, View, answered};
 use crate::{
     domain::{
         conversation::Conversation,
@@ -14,6 +14,7 @@ use crate::{
         work::{MessageOrigin, Said, Work},
     },
     home::Desk,
+    lessons::{self, journal},
     store::{ConversationState, Queued, StoredMessage, TurnState},
     wording::say,
 };
@@ -80,12 +81,9 @@ pub fn done(desk: &Desk, message: &Incoming) -> Result<()> {
 /// The sender's own message that a command answers. The terminal has no replies, so there it is the last one.
 fn own_message(desk: &Desk, command: &Incoming) -> Result<Option<StoredMessage>> {
     let here = command.conversation;
-    let target = match command.reply_to.as_ref().and_then(|quoted| quoted.id) {
-        Some(number) => desk.db.message_numbered(here.chat, number)?,
-        None if here.is_terminal() => {
-            desk.db.recent_messages(here, 50)?.into_iter().find(|it| it.origin == MessageOrigin::Typed)
-        }
-        None => None,
+    let target = match here.is_terminal() {
+        true => desk.db.recent_messages(here, 50)?.into_iter().find(|it| it.origin == MessageOrigin::Typed),
+        false => answered(desk, command)?,
     };
     Ok(target.filter(|it| it.user == Some(command.from.id)))
 }
@@ -96,7 +94,7 @@ pub fn private(desk: &Desk, message: &Incoming, rest: &str) -> Result<String> {
     if message.reply_to.is_some() {
         let own = own_message(desk, message)?;
         if let Some(own) = &own {
-            desk.files.scrub_records(&desk.db.make_private(own)?)?;
+            take_back(desk, || desk.db.make_private(own))?;
         }
         if rest.is_empty() {
             return own
@@ -115,10 +113,17 @@ pub fn private(desk: &Desk, message: &Incoming, rest: &str) -> Result<String> {
     Ok(if private { say!(desk, "private.on") } else { say!(desk, "private.off") })
 }
 
+/// Scrubs the files of the texts that `from_database` took out. An open lesson that has the same words keeps them.
+fn take_back(desk: &Desk, from_database: impl FnOnce() -> Result<Vec<String>>) -> Result<()> {
+    journal::take_rewordings(desk)?;
+    desk.files.scrub_records(&from_database()?)?;
+    lessons::awaiting(desk)?.iter().for_each(|lesson| journal::sync(desk, lesson));
+    Ok(())
+}
+
 pub fn forget(desk: &Desk, message: &Incoming) -> Result<String> {
     let own = own_message(desk, message)?.ok_or_else(|| Refused::saying(&say!(desk, "usage.forget")))?;
-    let texts = desk.db.forget(&own)?;
-    desk.files.scrub_records(&texts)?;
+    take_back(desk, || desk.db.forget(&own))?;
     Ok(say!(desk, "forget.done", days = desk.settings.backups.keep))
 }
 

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Refused, Response, View};
+use super::{Refused, Response, View, answered};
 use crate::{
-    approval::{card, diff_of, summary},
+    approval::{card, diff_of, speaker, summary},
     domain::{
         event::Incoming,
         ids::{DecisionId, LessonId},
@@ -96,20 +96,24 @@ pub fn why(desk: &Desk, message: &Incoming, rest: &str) -> Result<String> {
         return story(desk, &lesson.ok_or_else(|| Refused::saying(&say!(desk, "usage.why")))?);
     }
     let here = message.conversation;
-    let answered =
-        message.reply_to.as_ref().and_then(|quoted| quoted.id).map(|id| desk.db.message_numbered(here.chat, id));
-    let turn = answered.transpose()?.flatten().and_then(|it| it.turn).map(|turn| desk.db.turn(turn)).transpose()?;
+    let turn = answered(desk, message)?.and_then(|it| it.turn).map(|turn| desk.db.turn(turn)).transpose()?;
     let (then, scope) = (turn.map_or(desk.now, |turn| turn.at + chrono::Duration::seconds(1)), desk.scope(here.chat)?);
     let mut governing = lessons::in_force(desk)?;
     let learned = governing.iter().filter(|lesson| lesson.layer() == Some(Layer::Rules)).count();
     let own_lines = lines::entries(&desk.text(&HomePath::project())?).len().saturating_sub(learned);
-    governing.retain(|lesson| lesson.holds_in(scope) && lesson.since <= then);
+    governing.retain(|lesson| (message.reply_to.is_none() || lesson.holds_in(scope)) && lesson.since <= then);
 
     let mut blocks = vec![say!(desk, "why.title", count = governing.len(), own = own_lines)];
     for lesson in governing.iter().rev().take(WHY_LESSONS) {
         let source = match desk.db.sightings(lesson.id)?.first() {
             Some(seen) => {
-                say!(desk, "why.quote", who = seen.speaker, date = desk.day(seen.at), quote = clip(&seen.quote, 140))
+                say!(
+                    desk,
+                    "why.quote",
+                    who = speaker(desk, seen),
+                    date = desk.day(seen.at),
+                    quote = clip(&seen.quote, 140)
+                )
             }
             None => say!(desk, "card.by_hand"),
         };
@@ -163,6 +167,8 @@ pub fn todos(desk: &Desk, done: Option<i64>) -> Result<View> {
     }
     let buttons: Vec<_> =
         open.iter().take(30).map(|todo| Press::CloseTodo(todo.id).button(format!("✅ {}", todo.id))).collect();
-    let markdown = if lines.is_empty() { say!(desk, "todos.none") } else { lines.join("\n") };
+    lines.extend(open.is_empty().then(|| say!(desk, "todos.none")));
+    let markdown =
+        done.map(|id| say!(desk, "todos.closed", id = id)).into_iter().chain(lines).collect::<Vec<_>>().join("\n");
     Ok(View { markdown, rows, keyboard: buttons.chunks(5).map(<[_]>::to_vec).collect() })
 }

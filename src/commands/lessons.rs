@@ -112,7 +112,11 @@ pub fn lessons(desk: &Desk, command: LessonsCommand) -> Result<Response> {
                     && tag.is_none_or(|tag| it.tag == tag)
             });
             let hidden = if all { 0 } else { found.len().saturating_sub(count.unwrap_or(READ_BY_DEFAULT)) };
-            Response::Show(listing(desk, &found[hidden..], hidden)?)
+            let mut view = listing(desk, &found[hidden..], hidden)?;
+            if !view.rows.is_empty() {
+                view.markdown += &format!("\n\n{}", say!(desk, "lessons.legend"));
+            }
+            Response::Show(view)
         }
         LessonsCommand::Log { tag, miss, fix } => Response::Show(log(desk, tag, miss, &fix)?),
         LessonsCommand::Check { quiet } => Response::Show(check(desk, quiet)?),

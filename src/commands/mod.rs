@@ -15,12 +15,17 @@ pub use self::{
     slash::{Slash, menu, run},
     status::{runs, status},
 };
-use crate::domain::{outgoing::Keyboard, wish::Wish};
+use crate::{
+    domain::{Refused, event::Incoming, outgoing::Keyboard, wish::Wish},
+    home::Desk,
+    store::StoredMessage,
+};
 
-/// A request that was understood and turned down, or misused. On the command line it exits 2.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Refused(pub String);
+/// The stored message that a command was sent as a reply to.
+fn answered(desk: &Desk, command: &Incoming) -> anyhow::Result<Option<StoredMessage>> {
+    let number = command.reply_to.as_ref().and_then(|quoted| quoted.id);
+    number.map_or(Ok(None), |number| desk.db.message_numbered(command.conversation.chat, number))
+}
 
 impl Refused {
     fn saying(markdown: &str) -> anyhow::Error {

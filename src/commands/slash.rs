@@ -4,9 +4,9 @@ use anyhow::Result;
 use clap::Parser;
 use strum::IntoEnumIterator;
 
-use super::{LessonsCommand, Refused, Response, View, admin, conversation, history, lessons, status};
+use super::{LessonsCommand, Refused, Response, View, admin, answered, conversation, history, lessons, status};
 use crate::{
-    approval::begin_review,
+    approval::{begin_review, end_review},
     domain::{
         conversation::Scope,
         event::Incoming,
@@ -18,7 +18,7 @@ use crate::{
     wording::{Markdown, Words, say},
 };
 
-const HISTORY_IN_CHAT: usize = 8;
+const HISTORY_IN_CHAT: usize = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString, strum::EnumIter)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -127,6 +127,7 @@ fn respond(desk: &Desk, message: &Incoming, command: Slash, rest: &str, owner_al
             text(say!(desk, "help", commands = Markdown(lines.join("\n"))))
         }
         Slash::New => text(conversation::start_afresh(desk, here)?),
+        Slash::Stop if desk.db.inbox(here)?.is_empty() && end_review(desk, here)? => None,
         Slash::Stop => text(conversation::stop(desk, message)?),
         Slash::Retry => conversation::retry(desk, message)?.and_then(text),
         Slash::Done => conversation::done(desk, message).map(|()| None)?,
@@ -147,6 +148,11 @@ fn respond(desk: &Desk, message: &Incoming, command: Slash, rest: &str, owner_al
         Slash::Why => text(history::why(desk, message, rest)?),
         Slash::History if rest.is_empty() => Some(Response::Show(history::history(desk, HISTORY_IN_CHAT, false)?)),
         Slash::History => text(history::one_decision(desk, rest.parse().map_err(|_| misused())?)?),
+        Slash::Undo if rest.is_empty() && message.reply_to.is_some() => {
+            let receipt = answered(desk, message)?.and_then(|it| it.post);
+            let id = receipt.map(|post| desk.db.decision_behind(post)).transpose()?.flatten();
+            Some(history::undo(desk, Some(id.ok_or_else(misused)?))?)
+        }
         Slash::Undo => {
             Some(history::undo(desk, (!rest.is_empty()).then(|| rest.parse()).transpose().map_err(|_| misused())?)?)
         }
@@ -160,7 +166,11 @@ fn respond(desk: &Desk, message: &Incoming, command: Slash, rest: &str, owner_al
         Slash::Reload => job(Job::Reload)?,
         Slash::Pause | Slash::Resume => text(admin::pause(desk, command == Slash::Pause)?),
         Slash::Allow | Slash::Deny => {
-            let id = if here.chat.is_group() { here.chat.0 } else { rest.parse().map_err(|_| misused())? };
+            let id = match (rest, &message.reply_to) {
+                ("", Some(_)) => answered(desk, message)?.and_then(|it| it.user).ok_or_else(misused)?.0,
+                ("", None) if here.chat.is_group() => here.chat.0,
+                _ => rest.parse().map_err(|_| misused())?,
+            };
             text(admin::set_access(desk, id, command == Slash::Allow)?)
         }
         Slash::Policy => {

@@ -100,6 +100,9 @@ fn access(variables: &Variables) -> Result<Access> {
 
 fn timezone(found: &Found) -> Result<Tz> {
     Tz::from_str_insensitive(&found.value.replace(' ', "_")).map_err(|_| {
+        if found.value.contains(|c: char| c.is_ascii_digit()) {
+            return found.wrong("is not an IANA time zone; name a city, as in Europe/Istanbul, not an offset");
+        }
         let city = |zone: &'static str| zone.rsplit('/').next().unwrap_or(zone);
         let zones = || TZ_VARIANTS.iter().map(|zone| zone.name());
         let near = nearest(found.value.rsplit('/').next().unwrap_or_default(), zones().map(city));

@@ -13,5 +13,6 @@ mod variables;
 mod yaml;
 
 pub use env_file::save_env;
+pub use secrets::names_a_secret;
 pub use settings::*;
 pub use sources::Sources;

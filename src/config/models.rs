@@ -50,6 +50,7 @@ struct Given {
     api_key: Option<SecretString>,
     context_tokens: Option<usize>,
     timeout: Option<Duration>,
+    temperature: Option<f32>,
 }
 
 impl Given {
@@ -63,6 +64,7 @@ impl Given {
                 .parsed(&name("CONTEXT_TOKENS"), |found| Ok(found.number(2048..=100_000_000)? as usize))?,
             timeout: variables
                 .parsed(&name("TIMEOUT_SECONDS"), |found| Ok(Duration::from_secs(found.number(1..=86_400)?.into())))?,
+            temperature: variables.parsed(&name("TEMPERATURE"), temperature)?,
         })
     }
 
@@ -75,7 +77,15 @@ impl Given {
         };
         let context_tokens = self.context_tokens.unwrap_or(window);
         let timeout = self.timeout.unwrap_or(Duration::from_secs(if hosted { 180 } else { 900 }));
-        ModelSettings { provider, name, base_url, api_key: self.api_key, context_tokens, timeout }
+        ModelSettings {
+            provider,
+            name,
+            base_url,
+            api_key: self.api_key,
+            context_tokens,
+            timeout,
+            temperature: self.temperature,
+        }
     }
 }
 
@@ -142,6 +152,7 @@ fn inherit(
         given.api_key = given.api_key.or(main.api_key.clone());
         given.context_tokens = given.context_tokens.or(Some(main.context_tokens));
         given.timeout = given.timeout.or(Some(main.timeout));
+        given.temperature = given.temperature.or(main.temperature);
     } else if given.api_key.is_none() && is_makers(&base_url, provider) {
         // OPENAI_API_KEY may hold the key of the main model's server, which is not OpenAI's to see.
         let lent = main.is_some_and(|main| main.provider == provider) && variables.get("EXAMEN_API_KEY").is_none();
@@ -165,6 +176,11 @@ fn provider(found: &Found) -> Result<Provider> {
         return Err(found.wrong("must be openai for that server, with its address as the base URL"));
     }
     found.choice(Provider::VARIANTS)
+}
+
+fn temperature(found: &Found) -> Result<f32> {
+    let number = found.value.replace(',', ".").parse().ok().filter(|number| (0.0..=2.0).contains(number));
+    number.ok_or_else(|| found.wrong("must be a number from 0 to 2"))
 }
 
 fn host(url: &Url) -> &str {

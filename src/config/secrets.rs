@@ -52,7 +52,7 @@ fn in_url(url: &Url) -> Vec<String> {
     in_query.chain(url.password().map(String::from)).collect()
 }
 
-fn names_a_secret(name: &str) -> bool {
+pub fn names_a_secret(name: &str) -> bool {
     let name = name.to_lowercase();
     ["key", "token", "secret", "pass", "auth", "cookie", "credential"].iter().any(|word| name.contains(word))
         || name.ends_with("_pat")

@@ -68,6 +68,8 @@ pub struct ModelSettings {
     pub context_tokens: usize,
     /// The longest silence from the server before a call is given up.
     pub timeout: Duration,
+    /// Of replies. None leaves it to the server.
+    pub temperature: Option<f32>,
 }
 
 #[derive(Debug, Clone)]

@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::{
-    Settings, load,
+    ModelSettings, Settings, load, models,
     variables::{Variables, names},
 };
 
@@ -47,6 +47,23 @@ impl Sources {
         let home = self.home()?;
         ensure!(!home.is_file(), "the home {} is a file; name a folder with --home or EXAMEN_HOME", home.display());
         load::settings(self, &Variables::read(self, &home)?, home)
+    }
+
+    /// The same home, without the flags that stand in for its settings.
+    pub fn configured(&self) -> Self {
+        let mut sources = self.clone();
+        sources.flags.retain(|name, _| name == "EXAMEN_HOME");
+        sources
+    }
+
+    /// The model that the flags name beside `main`, whose key it gets only on the same server.
+    pub fn model_to_try(&self, main: &ModelSettings) -> Result<ModelSettings> {
+        const PREFIX: &str = "EXAMEN_EVAL";
+        let mut sources = self.configured();
+        sources.flags.insert(format!("{PREFIX}_MODEL"), main.name.clone());
+        sources.flags.extend(self.flags.iter().map(|(name, value)| (name.replace("EXAMEN", PREFIX), value.clone())));
+        let variables = Variables::read(&sources, &self.home()?)?;
+        models::extra(&variables, PREFIX, Some(main))?.context("--model is empty; name the model to try")
     }
 
     /// The value of each variable that is set anywhere, unchecked.

@@ -63,7 +63,14 @@ impl Engine {
     pub async fn press(&self, data: String) -> Result<Option<String>> {
         self.take(move |desk| {
             let (conversation, from) = (Conversation::TERMINAL, shell_person(desk)?);
-            Ok(Some(Event::Tap(Tap { query_id: String::new(), conversation, message: MessageId(0), from, data })))
+            Ok(Some(Event::Tap(Tap {
+                query_id: String::new(),
+                conversation,
+                message: MessageId(0),
+                sent_at: desk.now,
+                from,
+                data,
+            })))
         })
         .await
     }

@@ -57,13 +57,13 @@ async fn content(shared: &Shared, words: Words, attachment: &Attachment) -> Resu
     if attachment.bytes.is_some_and(|bytes| bytes > MAX_DOWNLOAD_BYTES) {
         return Err(refuse(say!(words, "media.too_large")));
     }
-    if attachment.kind == AttachmentKind::Voice {
+    if matches!(attachment.kind, AttachmentKind::Voice | AttachmentKind::Audio) {
         let transcription =
             setup.settings.transcription.as_ref().ok_or_else(|| refuse(say!(words, "media.no_transcription")))?;
         let audio = telegram.download(&attachment.file_id).await?;
         return llm::transcribe(transcription, attachment.name.as_deref().unwrap_or("voice.ogg"), audio)
             .await
-            .map(Content::Speech);
+            .map(if attachment.kind == AttachmentKind::Voice { Content::Speech } else { Content::Text });
     }
     let bytes = telegram.download(&attachment.file_id).await?;
     if let Some(image) = picture(&bytes) {
@@ -89,6 +89,7 @@ fn label(attachment: &Attachment) -> String {
         (None, AttachmentKind::Other(kind)) => kind.clone(),
         (None, AttachmentKind::Photo) => "photo".into(),
         (None, AttachmentKind::Voice) => "voice".into(),
+        (None, AttachmentKind::Audio) => "audio".into(),
         (None, AttachmentKind::Document) => "file".into(),
     }
 }

@@ -7,8 +7,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Channel, Engine, Services};
 use crate::{
-    commands::{Refused, Slash, menu},
-    domain::{clock::Time, event::Event},
+    commands::{Slash, menu},
+    domain::{Refused, clock::Time, event::Event},
     home::{Desk, Home},
     store::Key,
     telegram::{Failure, Me, Telegram, Update},

@@ -5,8 +5,9 @@ use anyhow::Result;
 use crate::{
     access,
     approval::{self, Heard},
-    commands::{self, Refused, Slash},
+    commands::{self, Slash},
     domain::{
+        Refused,
         conversation::Scope,
         event::{Attachment, Event, Incoming, Tap},
         ids::{ChatId, OfferId},
@@ -17,7 +18,7 @@ use crate::{
         work::{MessageOrigin, Said, Work},
     },
     home::Desk,
-    store::{Asker, DecisionState, NewMessage},
+    store::{Asker, DecisionState, Key, NewMessage},
     wording::say,
 };
 
@@ -81,7 +82,8 @@ fn on_message(desk: &Desk, mut message: Incoming) -> Result<()> {
         .map(|(command, rest)| (command, rest.to_owned()));
     if !access::admits(desk, user, here.chat)? {
         let knocks = !here.chat.is_group() && matches!(command, Some((Slash::Start, _)));
-        return if knocks { desk.tell(here, say!(desk, "start.stranger", id = user)) } else { Ok(()) };
+        let key = if desk.owner()?.is_some() { "start.stranger" } else { "start.unpaired" };
+        return if knocks { desk.tell(here, say!(desk, key, id = user)) } else { Ok(()) };
     }
     desk.db.save_person(&message.from)?;
 
@@ -134,6 +136,14 @@ fn queue(desk: &Desk, message: Incoming, after_offer: Option<OfferId>) -> Result
     desk.db.enqueue(here, message.from.id, &Work::Message(said)).map(drop)
 }
 
+/// A restore gives ids out again, so a button sent between the backup and the restore now names something else.
+fn is_from_lost_past(desk: &Desk, tap: &Tap) -> Result<bool> {
+    let older = desk.db.state::<i64>(Key::RestoredAt)?.is_some_and(|restored| tap.sent_at.timestamp() <= restored);
+    Ok(older
+        && !tap.conversation.is_terminal()
+        && desk.db.message_numbered(tap.conversation.chat, tap.message)?.is_none())
+}
+
 fn on_tap(desk: &Desk, tap: &Tap) -> Result<Option<String>> {
     let (here, user) = (tap.conversation, tap.from.id);
     let (not_yours, spent) = (Some(say!(desk, "tap.not_yours")), Some(say!(desk, "tap.spent")));
@@ -141,6 +151,9 @@ fn on_tap(desk: &Desk, tap: &Tap) -> Result<Option<String>> {
     let owner = desk.is_owner(user)?;
     if !access::admits(desk, user, here.chat)? {
         return Ok(not_yours);
+    }
+    if is_from_lost_past(desk, tap)? {
+        return Ok(spent);
     }
     Ok(match press {
         Press::Undo(id) => match desk.db.find_decision(id)? {

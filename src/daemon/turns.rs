@@ -202,6 +202,10 @@ fn fail(desk: &Desk, turn: &Turn, works: &[Work], error: &anyhow::Error) -> Resu
     let text = match works.first() {
         Some(Work::Reminder { text, late }) => return desk.db.post(&reminder(desk, turn, text, *late, None)).map(drop),
         Some(Work::WrapUp { asked: false }) => return Ok(()),
+        Some(Work::WrapUp { .. }) if to_owner => {
+            format!("{}\n{}", say!(desk, "turn.wrap_up_failed"), escape_markdown(&why))
+        }
+        Some(Work::WrapUp { .. }) if !error.is::<OverBudget>() => say!(desk, "turn.wrap_up_failed"),
         _ if error.is::<Stuck>() => say!(desk, "turn.stuck"),
         _ if matches!(model_error, Some(ModelError::NoImages(_))) => say!(desk, "turn.no_images"),
         _ if error.is::<OverBudget>() && !to_owner => say!(desk, "turn.over_budget"),

@@ -112,7 +112,7 @@ pub fn parse(text: &str) -> Option<Vec<Answer>> {
     }
     let mut clauses: Vec<String> = Vec::new();
     let mut takes_words = false;
-    for segment in text.split_inclusive([';', '\n']) {
+    for segment in text.split_inclusive([';', '\n']).flat_map(split_at_commas) {
         let alone = phrase(trimmed(segment));
         match clauses.last_mut() {
             Some(clause) if takes_words && alone.is_none() => clause.push_str(segment),
@@ -131,8 +131,17 @@ pub fn parse(text: &str) -> Option<Vec<Answer>> {
     answers.or_else(|| loose_apply(text).filter(|_| !text.contains(char::is_numeric)).map(|answer| vec![answer]))
 }
 
+/// A comma mostly joins numbers or words, but in "approve 1, reject 2" it joins answers.
+fn split_at_commas(segment: &str) -> Vec<&str> {
+    static NEXT_ANSWER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i),\s*(approve|reject|refine|skip)\s+#?\d").expect("the pattern is valid"));
+    let starts = NEXT_ANSWER.captures_iter(segment).filter_map(|found| Some(found.get(1)?.start()));
+    let bounds: Vec<usize> = [0].into_iter().chain(starts).chain([segment.len()]).collect();
+    bounds.windows(2).filter_map(|pair| segment.get(pair[0]..pair[1])).collect()
+}
+
 fn trimmed(clause: &str) -> &str {
-    clause.trim_start().trim_end_matches(|c: char| c == ';' || c.is_whitespace())
+    clause.trim_start().trim_end_matches(|c: char| matches!(c, ';' | ',') || c.is_whitespace())
 }
 
 fn has_words(act: &Act) -> bool {
@@ -150,7 +159,7 @@ fn lone_word(clause: &str) -> Option<Answer> {
     let act = match trimmed(clause).trim_end_matches(CLOSING_MARKS).trim_end().to_lowercase().as_str() {
         "yes" | "ok" | "okay" => Act::Approve,
         "no" => Act::Reject { reason: None },
-        "skip" | "cancel" | "not today" => Act::Skip,
+        "skip" | "cancel" | "not today" | "never mind" => Act::Skip,
         "stop" => Act::Stop,
         _ => return None,
     };
@@ -240,6 +249,9 @@ mod tests {
             answer(&[3], Act::Reject { reason: None }),
         ];
         assert_eq!(parse("approve 1;\n\nrefine 2 to Be brief; never pad.\r\nreject 3;").unwrap(), expected);
+        assert_eq!(parse("approve 1, refine 2 to Be brief; never pad., reject 3").unwrap(), expected);
+        let wording = "Be strict, reject 3 drafts in 4.";
+        assert_eq!(parse(&format!("refine 1 to {wording}")).unwrap(), [answer(&[1], Act::Refine(wording.into()))]);
     }
 
     #[test]

@@ -62,8 +62,9 @@ pub struct Attachment {
 pub enum AttachmentKind {
     Photo,
     Document,
-    /// A voice note or an audio file.
     Voice,
+    /// A recording that need not be the sender's own speech.
+    Audio,
     /// What can't be read, by its Bot API name, such as `video`.
     Other(String),
 }
@@ -83,6 +84,8 @@ pub struct Tap {
     pub query_id: String,
     pub conversation: Conversation,
     pub message: MessageId,
+    /// When the message was sent; the epoch if Telegram no longer says.
+    pub sent_at: Time,
     pub from: Person,
     pub data: String,
 }

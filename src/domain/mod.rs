@@ -24,6 +24,11 @@ pub mod text;
 pub mod wish;
 pub mod work;
 
+/// A request that was understood and turned down, or misused. Nothing changed, and the command line exits 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Refused(pub String);
+
 /// Property tests try the same cases on every run and leave no files behind.
 #[cfg(test)]
 pub(crate) fn seeded() -> proptest::test_runner::Config {

@@ -94,7 +94,7 @@ impl HomePath {
     pub fn area(&self) -> Area {
         // Some file systems ignore case, so `memories/Self/` must not pass for a note.
         let lower = self.0.to_uppercase().to_lowercase();
-        let id = |file: &str| file.strip_suffix(".md")?.parse::<i64>().ok();
+        let id = |file: &str| file.strip_suffix(".md")?.parse::<i64>().ok().filter(|id| file == format!("{id}.md"));
         match lower.split('/').collect::<Vec<_>>().as_slice() {
             ["prompts", "project.md"] => Area::Project,
             ["memories", "self", "lessons.md"] => Area::Advice,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    change::Change,
+    change::{Change, Edit},
     ids::{ChatId, DecisionId, LessonId},
     lesson::{Layer, Standing},
     path::HomePath,
@@ -59,6 +59,19 @@ impl Wish {
             Self::Undo(_) | Self::Regroup { .. } | Self::Save { .. } => None,
         }
     }
+
+    /// The words in it that a note or a lesson was to hold.
+    pub fn prose(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Approve { terms, .. } => terms.wording.iter_mut().collect(),
+            Self::Save { change, text } => match &mut change.edit {
+                Edit::Append { text: added, description, .. } => [text, added].into_iter().chain(description).collect(),
+                Edit::Patch { old, new } => vec![text, old, new],
+                Edit::Replace { content, .. } => vec![text, content],
+            },
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// How the owner's approval departs from the proposal.
@@ -109,6 +122,24 @@ pub struct Outcome {
     /// In the order of writing: a new home comes before the removal from the old one.
     pub files: Vec<FileEdit>,
     pub lessons: Vec<LessonEdit>,
+}
+
+impl Outcome {
+    /// Whether both changed the same file or lesson.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.files.iter().any(|edit| other.files.iter().any(|it| it.path == edit.path))
+            || self.lessons.iter().any(|edit| other.lessons.iter().any(|it| it.id == edit.id))
+    }
+
+    /// Every copy that it keeps of a note's or a lesson's words.
+    pub fn prose(&mut self) -> Vec<&mut String> {
+        let mut texts: Vec<_> = [&mut self.text].into_iter().chain(&mut self.note).collect();
+        texts.extend(self.files.iter_mut().flat_map(|edit| edit.before.iter_mut().chain(&mut edit.after)));
+        for Standing { text, place, .. } in self.lessons.iter_mut().flat_map(|it| [&mut it.before, &mut it.after]) {
+            texts.extend([text].into_iter().chain(place.as_mut().map(|place| &mut place.line)));
+        }
+        texts
+    }
 }
 
 /// `None` is a file that doesn't exist.

@@ -19,7 +19,7 @@ use crate::{
 const LOOK_BACK: Duration = Duration::days(90);
 const FAILURES_LOOK_BACK: Duration = Duration::days(7);
 const FAILURES_THAT_TEACH: usize = 3;
-const LONG_REPLY_WORDS: usize = 500;
+pub const LONG_REPLY_WORDS: usize = 500;
 const LONGEST_QUOTE: usize = 400;
 
 pub struct Evidence {

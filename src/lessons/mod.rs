@@ -10,7 +10,7 @@ mod notice;
 use anyhow::Result;
 
 pub use self::{
-    evidence::{Evidence, verify},
+    evidence::{Evidence, LONG_REPLY_WORDS, verify},
     landing::{CapExceeded, Landing, home_of, notes_of},
     notice::{Noted, check_wording, is_regression, note, open, sight},
 };

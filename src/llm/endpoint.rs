@@ -177,7 +177,8 @@ impl Endpoint {
             in_words = format!("{text}\n\nAnswer with one JSON object and nothing else. Its JSON Schema:\n{schema}");
             *text = &in_words;
         }
-        let (system, options) = (call.request.system, call.options(self.reply_tokens(), quirks));
+        let (system, options) =
+            (call.request.system, call.options(self.reply_tokens(), self.settings.temperature, quirks));
         let tools = if quirks.has(Quirk::NoTools) { &[] } else { call.request.tools };
         match self.settings.provider {
             Provider::Anthropic => anthropic::body(&self.settings.name, system, &history, tools, &options),

@@ -8,7 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::text::estimate_tokens;
-use crate::config::{ModelSettings, Provider};
+use crate::{
+    config::{ModelSettings, Provider},
+    domain::text::is_blank,
+};
 
 /// The role markers around a message or a call.
 const FRAME_TOKENS: usize = 4;
@@ -75,7 +78,7 @@ pub struct Reply {
 
 impl Reply {
     pub(super) fn is_empty(&self) -> bool {
-        self.calls.is_empty() && self.text.trim().is_empty()
+        self.calls.is_empty() && self.text.chars().all(is_blank)
     }
 
     pub(super) fn tokens(&self) -> usize {

@@ -48,7 +48,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    pub fn options(&self, reply_tokens: usize, quirks: Quirks) -> Options<'a> {
+    pub fn options(&self, reply_tokens: usize, reply_temperature: Option<f32>, quirks: Quirks) -> Options<'a> {
         let limit = match self.purpose {
             Purpose::Check => 16,
             _ if quirks.has(Quirk::LowerLimit) => reply_tokens.min(LOWER_LIMIT),
@@ -61,7 +61,10 @@ impl<'a> Call<'a> {
         Options {
             limit,
             stream: matches!(self.purpose, Purpose::Stream(_)) && !quirks.has(Quirk::NoStream),
-            temperature: (schema.is_some() && !quirks.has(Quirk::NoTemperature)).then_some(STRUCTURED_TEMPERATURE),
+            temperature: match schema {
+                Some(_) => (!quirks.has(Quirk::NoTemperature)).then_some(STRUCTURED_TEMPERATURE),
+                None => reply_temperature,
+            },
             schema: schema.filter(|_| !quirks.has(Quirk::NoSchema)),
             // A write to the cache costs extra, and a single question is never read from it again.
             cache: matches!(self.purpose, Purpose::Reply | Purpose::Stream(_)) && !quirks.has(Quirk::NoCacheMarks),

@@ -77,16 +77,34 @@ impl Mcp {
 
     /// For each server, its number of tools or what is wrong and how to mend it.
     pub fn status(&self) -> Vec<(String, Result<usize, String>)> {
-        self.0.all.iter().map(|server| (server.name.clone(), server.status())).collect()
+        let status = |server: &Server| {
+            let count = server.status()?;
+            self.unknown_in_ask(server).map_or(Ok(count), |name| {
+                Err(format!("it has no tool {name}, so all its tools ask first; correct that name under `ask`"))
+            })
+        };
+        self.0.all.iter().map(|server| (server.name.clone(), status(server))).collect()
+    }
+
+    fn name_of(&self, server: &Server, remote_name: &str) -> String {
+        let server_names: Vec<_> = self.0.all.iter().map(|server| server.name.as_str()).collect();
+        naming::tool_name(&server.name, remote_name, &server_names)
+    }
+
+    /// A misspelt name must not let the tool that was meant run unasked.
+    fn unknown_in_ask<'a>(&self, server: &'a Server) -> Option<&'a String> {
+        let is_offered =
+            |asked: &str| server.tools().iter().any(|it| it.name == asked || self.name_of(server, &it.name) == asked);
+        server.config.ask.iter().find(|asked| *asked != "*" && !is_offered(asked))
     }
 
     fn offers(&self) -> Vec<Offer<'_>> {
-        let server_names: Vec<_> = self.0.all.iter().map(|server| server.name.as_str()).collect();
         let mut taken = HashSet::new();
         let mut offers = Vec::new();
         for server in &self.0.all {
+            let in_doubt = self.unknown_in_ask(server).is_some();
             for remote in server.tools() {
-                let name = naming::tool_name(&server.name, &remote.name, &server_names);
+                let name = self.name_of(server, &remote.name);
                 if !taken.insert(name.clone()) {
                     continue;
                 }
@@ -94,7 +112,8 @@ impl Mcp {
                     description: content::description(&remote),
                     schema: content::schema(&remote),
                     everyone: server.config.everyone,
-                    ask: server.config.ask.iter().any(|asked| ["*", &remote.name, &name].contains(&asked.as_str())),
+                    ask: in_doubt
+                        || server.config.ask.iter().any(|asked| ["*", &remote.name, &name].contains(&asked.as_str())),
                     name,
                 };
                 offers.push(Offer { server, remote_name: remote.name.into_owned(), tool });

@@ -2,19 +2,18 @@
 
 use secrecy::ExposeSecret;
 
-use crate::config::McpTransport;
+use crate::config::{McpTransport, names_a_secret};
 
 /// Shorter values are switches such as `1` or `true`.
 const SHORTEST_SECRET: usize = 6;
-const CREDENTIAL_NAMES: [&str; 7] = ["key", "token", "secret", "pass", "auth", "cookie", "credential"];
 
 /// A problem goes to the log, so every configured value is taken for a secret.
 pub fn redact_problem(transport: &McpTransport, text: String) -> String {
     let mut values: Vec<_> = settings(transport).map(|(_, value)| value).collect();
     match transport {
         McpTransport::Stdio { args, .. } => {
-            let follows_credential_flag = args.windows(2).filter(|pair| is_credential(&pair[0])).map(|pair| &*pair[1]);
-            let assigned = args.iter().filter_map(|arg| arg.split_once('=')).filter(|(name, _)| is_credential(name));
+            let follows_credential_flag = args.windows(2).filter(|pair| names_a_secret(&pair[0])).map(|pair| &*pair[1]);
+            let assigned = args.iter().filter_map(|arg| arg.split_once('=')).filter(|(name, _)| names_a_secret(name));
             let urls = args.iter().filter(|arg| arg.contains("://")).map(String::as_str);
             values.extend(follows_credential_flag.chain(assigned.map(|(_, value)| value)).chain(urls));
         }
@@ -27,17 +26,12 @@ pub fn redact_problem(transport: &McpTransport, text: String) -> String {
 
 /// A result may rightly hold a configured folder or time zone, so only credentials are taken out.
 pub fn redact_result(transport: &McpTransport, text: String) -> String {
-    redact(text, settings(transport).filter(|(name, _)| is_credential(name)).map(|(_, value)| value).collect())
+    redact(text, settings(transport).filter(|(name, _)| names_a_secret(name)).map(|(_, value)| value).collect())
 }
 
 fn settings(transport: &McpTransport) -> impl Iterator<Item = (&str, &str)> {
     let (McpTransport::Stdio { env: settings, .. } | McpTransport::Http { headers: settings, .. }) = transport;
     settings.iter().map(|(name, value)| (name.as_str(), value.expose_secret().trim()))
-}
-
-fn is_credential(name: &str) -> bool {
-    let name = name.to_lowercase();
-    CREDENTIAL_NAMES.iter().any(|word| name.contains(word))
 }
 
 fn redact(text: String, mut values: Vec<&str>) -> String {

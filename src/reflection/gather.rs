@@ -10,12 +10,12 @@ use crate::{
         work::{MessageOrigin, TurnOrigin},
     },
     home::Desk,
+    lessons::LONG_REPLY_WORDS,
     llm::{Message, estimate_tokens},
     prompts::{self, tagged},
     store::{StoredMessage, Turn},
 };
 
-const LONG_REPLY_WORDS: usize = 500;
 const SHOWN_SAID: usize = 1200;
 const SHOWN_REPLY: usize = 900;
 

@@ -33,19 +33,20 @@ struct Screening {
 
 impl Screening {
     /// A fact is worth keeping without being general, and what the owner typed needs no one's leave.
-    fn failed_gates(&self, lesson: &Lesson) -> Vec<Gate> {
+    fn failed_gate(&self, lesson: &Lesson) -> Option<Gate> {
         let gates = [
             (Gate::Reusable, self.reusable || lesson.kind == Kind::Fact),
             (Gate::NonTrivial, self.non_trivial),
             (Gate::Specific, self.specific),
             (Gate::Verified, self.verified),
         ];
-        gates
-            .into_iter()
-            .filter(|(_, passed)| !passed && lesson.source != Source::Owner)
-            .map(|(gate, _)| gate)
-            .collect()
+        gates.into_iter().find(|(_, passed)| !passed && lesson.source != Source::Owner).map(|(gate, _)| gate)
     }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct SecondScreen {
+    sound: bool,
 }
 
 pub(super) enum Screened {
@@ -132,21 +133,13 @@ pub(super) async fn screen(meter: &Meter, lesson: &Lesson) -> Result<Screened> {
     let (subject, budget) = (lesson.clone(), (meter.model.context_tokens() / 2).min(12_000));
     let near = meter.home().read(move |desk| neighbours(desk, &subject, budget)).await?;
     let standing: Vec<_> = near.standing.iter().map(|it| format!("- {}", clip(&it.line, 500))).collect();
-    let prompt = |task| {
-        prompts::task(
-            task,
-            &[
-                ("kind", &lesson.kind.to_string()),
-                ("lesson", &tagged("rule", &[], &lesson.line())),
-                (
-                    "evidence",
-                    &if near.quotes.is_empty() { "(the owner's own wording)".into() } else { near.quotes.join("\n") },
-                ),
-                ("standing", &if standing.is_empty() { "(none)".into() } else { standing.join("\n") }),
-                ("lessons", &known_lessons(near.lessons.clone(), usize::MAX)),
-            ],
-        )
-    };
+    let (kind, rule) = (lesson.kind.to_string(), tagged("rule", &[], &lesson.line()));
+    let evidence = if near.quotes.is_empty() { "(the owner's own wording)".into() } else { near.quotes.join("\n") };
+    let standing = if standing.is_empty() { "(none)".into() } else { standing.join("\n") };
+    let lessons = known_lessons(near.lessons.clone(), usize::MAX);
+    let values =
+        [("kind", &kind), ("lesson", &rule), ("evidence", &evidence), ("standing", &standing), ("lessons", &lessons)];
+    let prompt = |task| prompts::task(task, &values.map(|(name, value)| (name, value.as_str())));
     let Some(found) = meter.ask::<Screening>("screen", &prompt("screen")).await? else {
         return Ok(Screened::Passed { conflict: None });
     };
@@ -167,14 +160,10 @@ pub(super) async fn screen(meter: &Meter, lesson: &Lesson) -> Result<Screened> {
             return Ok(fail(Gate::Duplicate, &standing.line));
         }
     }
-    let mut failed = found.failed_gates(lesson);
-    // A discard ends a correction's way, so like the judge the screen is asked twice and only agreement counts.
-    if !failed.is_empty()
-        && let Some(again) = meter.ask::<Screening>("screen", &prompt("screen-again")).await?
-    {
-        failed.retain(|gate| again.failed_gates(lesson).contains(gate));
-    }
-    Ok(failed.first().map_or(Screened::Passed { conflict }, |gate| fail(*gate, &found.reason)))
+    let Some(gate) = found.failed_gate(lesson) else { return Ok(Screened::Passed { conflict }) };
+    // A discard ends a correction's way, and small models fail gates at random. One plain question must agree.
+    let second = meter.ask::<SecondScreen>("second_screen", &prompt("second-screen")).await?;
+    Ok(if second.is_some_and(|it| it.sound) { Screened::Passed { conflict } } else { fail(gate, &found.reason) })
 }
 
 /// Gives a duplicate's sightings to the original. Returns true if it lives on as the original's regression.

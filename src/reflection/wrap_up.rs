@@ -61,8 +61,8 @@ pub fn wrap_up_request(desk: &Desk, conversation: Conversation, session: i64) ->
 impl Reflector {
     /// Runs a wrap-up turn to its end. `asked` makes it report an empty result too.
     pub async fn wrap_up(&self, prepared: Prepared, asked: bool) -> Result<()> {
-        let (home, meter, caller) = (&self.agent.home, self.meter()?, prepared.caller.clone());
-        let turn = caller.turn.clone();
+        let (home, caller) = (&self.agent.home, prepared.caller.clone());
+        let (turn, meter) = (caller.turn.clone(), self.meter()?.for_user(caller.turn.user));
         let episodes = home.read(move |desk| episodes(desk, turn.conversation, turn.session)).await?;
         match self.agent.run(prepared, Vec::new(), &meter, None).await {
             Err(error) if !is_beyond_the_model(&error) => return Err(error),

@@ -42,7 +42,7 @@ impl Default for ChartLabels {
             tokens: "Tokens".into(),
             chat: "chat".into(),
             learning: "learning".into(),
-            few_turns: "2/14 is 2 in 14 turns: too few turns for a rate".into(),
+            few_turns: "a/b is a in b turns: too few turns for a rate".into(),
             no_occasion: "A dash is a week in which no lesson had an occasion".into(),
             empty: "No conversations yet".into(),
         }

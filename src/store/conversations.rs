@@ -117,7 +117,10 @@ impl Db {
             (from, to),
         )?;
         let notes = [from, to].map(|chat| HomePath::group_notes(chat).to_string());
-        self.run("UPDATE lessons SET record = replace(record, ?1, ?2) WHERE instr(record, ?1)", notes)?;
+        for (table, column) in [("lessons", "record"), ("decisions", "wish"), ("decisions", "outcome")] {
+            let sql = format!("UPDATE {table} SET {column} = replace({column}, ?1, ?2) WHERE instr({column}, ?1)");
+            self.run(&sql, notes.clone())?;
+        }
         // A running turn goes on under the new id, and must not run under both.
         self.wake(Wake::Stop(Conversation::of(from)));
         self.wake(Wake::Outbox(to));

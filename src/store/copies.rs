@@ -63,6 +63,7 @@ pub fn prepare_restored(path: &Path) -> Result<usize> {
     let dropped = ["inbox", "outbox", "jobs"].iter().map(empty).sum::<rusqlite::Result<usize>>();
     let dropped = dropped.context("its database is not Examen's; use another backup")?;
     sql.execute("UPDATE turns SET state = ? WHERE state = 'running'", [super::TurnState::Stopped])?;
+    sql.execute("INSERT OR REPLACE INTO state VALUES (?, unixepoch())", [<&str>::from(Key::RestoredAt)])?;
     sql.close().map_err(|(_, error)| error)?;
     Ok(dropped)
 }

@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Db,
-    sql::{self, Json, limit},
+    sql::{self, At, Json, limit},
 };
 use crate::domain::{
     clock::Time,
     conversation::Conversation,
-    ids::{DecisionId, LessonId, OfferId, TurnId, UserId},
+    ids::{DecisionId, LessonId, OfferId, PostId, TurnId, UserId},
     wish::{Outcome, Wish},
 };
 
@@ -76,10 +76,30 @@ impl Db {
 
     pub fn save_decision(&self, decision: &Decision) -> Result<()> {
         self.run(
-            "UPDATE decisions SET state = ?, outcome = ?, problem = ?, git_commit = ? WHERE id = ?",
-            (decision.state, decision.outcome.as_ref().map(Json), &decision.problem, &decision.commit, decision.id),
+            "UPDATE decisions SET state = ?, wish = ?, outcome = ?, problem = ?, git_commit = ? WHERE id = ?",
+            (
+                decision.state,
+                Json(&decision.wish),
+                decision.outcome.as_ref().map(Json),
+                &decision.problem,
+                &decision.commit,
+                decision.id,
+            ),
         )
         .map(drop)
+    }
+
+    pub fn note_receipt(&self, id: DecisionId, receipt: PostId) -> Result<()> {
+        self.run("UPDATE decisions SET receipt_id = ? WHERE id = ?", (receipt, id)).map(drop)
+    }
+
+    pub fn decision_behind(&self, receipt: PostId) -> Result<Option<DecisionId>> {
+        self.value("SELECT id FROM decisions WHERE receipt_id = ?", [receipt])
+    }
+
+    /// Those that have an outcome, oldest first.
+    pub(super) fn decisions_since(&self, since: Time) -> Result<Vec<Decision>> {
+        self.all("SELECT * FROM decisions WHERE decided_at >= ? AND outcome NOTNULL ORDER BY id", [At(since)], decision)
     }
 
     pub fn find_decision(&self, id: DecisionId) -> Result<Option<Decision>> {

@@ -25,7 +25,8 @@ impl Db {
         let mut texts = vec![message.text.clone()];
         self.run("DELETE FROM inbox WHERE work ->> '$.message.message' = ?", [message.row])?;
         self.drop_quotations(message)?;
-        for turn in self.turns_answering(message)? {
+        let turns = self.turns_answering(message)?;
+        for &turn in &turns {
             // The turn has the words as they were before an edit.
             texts.extend((message.edits > 0).then_some(self.turn(turn)?.said));
             self.erase_turn(turn)?;
@@ -34,7 +35,9 @@ impl Db {
         self.drop_retellings(message)?;
 
         texts.retain(is_long);
+        let lessons = self.lessons_quoting(message.row)?;
         texts.extend(self.unlearn(message)?);
+        texts.extend(self.scrub_history(message.at, &turns, &lessons)?);
         texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
         for text in texts.iter().filter(|text| is_long(text)) {
             self.scrub(text, message)?;

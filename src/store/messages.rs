@@ -15,6 +15,9 @@ use crate::domain::{
     work::MessageOrigin,
 };
 
+/// A misquote reads this many messages, while every chat waits for the database.
+const MOST_EVIDENCE: usize = 10_000;
+
 pub struct NewMessage<'a> {
     pub conversation: Conversation,
     pub number: MessageId,
@@ -190,9 +193,9 @@ impl Db {
     ) -> Result<Option<StoredMessage>> {
         let mut statement = self.sql.prepare_cached(
             "SELECT * FROM messages WHERE (?1 IS NULL OR chat_id = ?1) AND origin IN ('typed', 'reply') AND NOT private
-             AND timestamp > ?2 ORDER BY timestamp DESC, id DESC",
+             AND timestamp > ?2 ORDER BY timestamp DESC, id DESC LIMIT ?3",
         )?;
-        for candidate in statement.query_map((chat, At(since)), message)? {
+        for candidate in statement.query_map((chat, At(since), limit(MOST_EVIDENCE)), message)? {
             let candidate = candidate?;
             if accept(&candidate) {
                 return Ok(Some(candidate));

@@ -7,10 +7,15 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use super::{
-    Db, StoredMessage,
+    Db, Decision, DecisionState, StoredMessage,
     sql::{At, topic},
 };
-use crate::domain::text::one_line;
+use crate::domain::{
+    clock::Time,
+    ids::{LessonId, TurnId},
+    text::one_line,
+    wish::{Deed, Outcome},
+};
 
 pub(super) const GONE: &str = "[forgotten]";
 /// The tool calls that have read stored messages since `?1`.
@@ -68,6 +73,31 @@ impl Db {
             }
         }
         Ok(())
+    }
+
+    /// Takes out of the decisions what these turns saved and was undone, and those of these lessons that are
+    /// forgotten. What is in force stays, so that it can be undone. Returns the texts.
+    pub(super) fn scrub_history(&self, since: Time, turns: &[TurnId], lessons: &[LessonId]) -> Result<Vec<String>> {
+        let (mut decisions, mut texts) = (self.decisions_since(since)?, Vec::new());
+        for nth in 0..decisions.len() {
+            let Decision { wish, asker, state, outcome: Some(source), .. } = decisions[nth].clone() else { continue };
+            let is_gone = match wish.lesson() {
+                Some(id) => lessons.contains(&id) && self.lesson(id)?.text == GONE,
+                None => state == DecisionState::Undone && asker.turn.is_some_and(|turn| turns.contains(&turn)),
+            };
+            if !is_gone || source.deed == Deed::Removed || source.text.is_empty() || source.text == GONE {
+                continue;
+            }
+            for later in
+                decisions.iter_mut().skip(nth).filter(|it| it.outcome.as_ref().is_some_and(|it| it.overlaps(&source)))
+            {
+                let clean = |text: &mut String| *text = erase(text, &source.text);
+                later.wish.prose().into_iter().chain(later.outcome.iter_mut().flat_map(Outcome::prose)).for_each(clean);
+                self.save_decision(later)?;
+            }
+            texts.push(source.text);
+        }
+        Ok(texts)
     }
 
     /// A quotation may be short, partial or of an earlier wording, so it is found by its place and not by its words.

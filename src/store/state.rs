@@ -19,6 +19,8 @@ pub enum Key {
     PrunedTo,
     /// Messages up to this row are in the search index.
     IndexedTo,
+    /// When this database came out of a backup, in Unix time.
+    RestoredAt,
 }
 
 impl Db {

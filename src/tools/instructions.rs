@@ -93,6 +93,7 @@ fn rewrite(desk: &Desk, caller: &Caller, given: Rewrite) -> Result<String> {
         (is_skill || to.is_note()) && to.as_str().ends_with(".md"),
         "move_to must be like memories/notes/health.md or skills/weekly-menu/SKILL.md"
     );
+    ensure!(is_skill || to.is_memory_of(caller.scope), "that note is not this chat's; ask in the owner's own chat");
     let draft =
         Lesson::new(if is_skill { Kind::Procedure } else { Kind::Fact }, "", old.trim(), Source::Upkeep, desk.now);
     let left = if new == old { String::new() } else { new };

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     domain::{
-        change::{Change, Edit, hash},
+        change::{Change, Edit, LATEST, hash, latest_entries},
         conversation::Scope,
         frontmatter,
         ids::DecisionId,
@@ -153,14 +153,6 @@ fn remember(desk: &Desk, caller: &Caller, given: Remember) -> Result<Described> 
     Ok((Change { path, edit }, text))
 }
 
-/// Begins a description that code keeps up to date; any other is the owner's or the model's, and stays.
-const LATEST: &str = "Notes, latest first:";
-
-fn latest_entries(file: &str) -> String {
-    let latest: Vec<String> = lines::entries(file).iter().rev().take(4).map(|entry| clip(entry.text, 32)).collect();
-    format!("{LATEST} {}", latest.join("; ")).trim_end().to_owned()
-}
-
 /// The one note in scope whose body holds `text`, and the whole entry if `text` is part of only one.
 fn find(desk: &Desk, caller: &Caller, text: &str) -> Result<(HomePath, Option<String>)> {
     ensure!(!text.trim().is_empty(), "old_text is empty; copy the entry from the note");
@@ -203,8 +195,9 @@ struct Replace {
 
 fn replace(desk: &Desk, caller: &Caller, given: Replace) -> Result<Described> {
     let (old, new) = (given.old_text.trim(), given.new_text.trim());
-    let (path, _) = find(desk, caller, old)?;
-    Ok((patch_body(desk, path.clone(), |body| patched(&path, body, old, new))?, new.to_owned()))
+    let (path, entry) = find(desk, caller, old)?;
+    let saved = entry.map_or(new.to_owned(), |entry| entry.replace(old, new));
+    Ok((patch_body(desk, path.clone(), |body| patched(&path, body, old, new))?, saved))
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -74,7 +74,12 @@ impl Workspace {
         let scrub = |path: &String| {
             let Some(text) = self.files.text(path, LARGEST_RECORD)? else { return Ok(0) };
             let (head, body) = split_frontmatter(&text);
-            let scrubbed = if path.starts_with(SIGHTINGS) { scrubber.yaml(body) } else { scrubber.text(body) };
+            let scrubbed = match path {
+                _ if path.starts_with(SIGHTINGS) => scrubber.yaml(body),
+                _ if path.starts_with(REFLECTIONS) || path == DECISIONS => scrubber.text(body),
+                _ => Some(Journal::parse(body).with_own_entries(|entry| scrubber.text(&entry).unwrap_or(entry)))
+                    .filter(|scrubbed| scrubbed != body),
+            };
             let Some(body) = scrubbed else { return Ok(0) };
             writer.write(path, &format!("{head}{body}"), LARGEST_RECORD).map(|()| 1)
         };

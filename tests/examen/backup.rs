@@ -12,9 +12,9 @@ use std::{
 };
 
 use examen::{
-    backup::{Refusal, backup, restore, snapshot},
+    backup::{backup, restore, snapshot},
     config::Sources,
-    domain::{conversation::Conversation, ids::ChatId, path::HomePath, work::Job},
+    domain::{Refused, conversation::Conversation, ids::ChatId, path::HomePath, work::Job},
     home::Home,
     store::Key,
 };
@@ -188,10 +188,10 @@ async fn a_home_in_use_is_not_restored_and_another_file_is_not_overwritten() {
     let (file, home) = (place.backed_up().await, place.open().await);
     for name in ["daemon", "terminal"] {
         let _held = home.files.lock(name).unwrap().unwrap();
-        assert!(restore(place.folder.path(), &file).unwrap_err().is::<Refusal>());
+        assert!(restore(place.folder.path(), &file).unwrap_err().is::<Refused>());
     }
     for path in [PROJECT, "skills"] {
-        assert!(backup(&home, &place.at(path)).await.unwrap_err().is::<Refusal>());
+        assert!(backup(&home, &place.at(path)).await.unwrap_err().is::<Refused>());
     }
     backup(&home, &file).await.unwrap();
 }

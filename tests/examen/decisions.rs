@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::support::{
     bot::{FRIEND, GROUP, OWNER},
     learning::*,
+    model::Step,
 };
 
 const MILES: &str = "Give distances in miles.";
@@ -193,7 +194,7 @@ async fn a_review_goes_on_after_a_redraft_and_a_skill_draft() {
     bot.rewrite(PROJECT, "plain.", "warm.");
     bot.model.structured("draft", |_| json!({"text": "Be short and warm."}));
 
-    has(&bot.say("/reflect").await, "can't be applied now");
+    has(&bot.say("/reflect").await, "can't be applied now: the file has changed under this proposal");
     has(&bot.tap(&bot.see("[1/2]").await, "🔄").await, "[1/2]");
     has(&bot.say("ok").await, "[2/2]");
     assert_eq!(bot.read(PROJECT), "Be short and warm.\n");
@@ -234,4 +235,117 @@ async fn a_relocation_moves_a_block_and_undo_brings_it_back() {
     lacks(&bot.read(PROJECT), "boat");
     bot.say("/undo").await;
     assert_eq!((bot.read(PROJECT), bot.read("memories/notes/boat.md")), (project.into(), String::new()));
+}
+
+#[tokio::test]
+async fn an_answer_to_the_assistants_own_question_decides_nothing() {
+    let bot = Pupil::start().await;
+    bot.propose(&[METRIC, DATES, BRIEF]).await;
+    bot.say("/status").await;
+    has(&bot.say("no to 3").await, "Rejected");
+    bot.turn("Plan my dinner", ["1. Pizza 2. Sushi. Which of these work?"]).await;
+    for casual in ["1 and 2 yes", "yes, all", "no 2"] {
+        let said = bot.turn(casual, ["Ordered."]).await;
+        ["Is this what you mean?", "Ordered."].iter().for_each(|words| has(&said, words));
+    }
+    assert_eq!(bot.say("no 7").await, "Noted.");
+    assert_eq!(bot.statuses(), ["open", "open", "rejected"]);
+    bot.say("approve 1, reject 2").await;
+    assert_eq!(bot.statuses(), ["applied", "rejected", "rejected"]);
+}
+
+#[tokio::test]
+async fn a_card_keeps_its_number_in_the_digest_also_after_an_edit() {
+    let bot = Pupil::start().await;
+    bot.propose(&[METRIC, DATES, BRIEF]).await;
+    bot.say("details 2").await;
+    let card = bot.see("lesson 2").await;
+    has(&bot.say("yes").await, &format!("Approve 2: {DATES}"));
+    has(&bot.reply(&card, "approve 1").await, METRIC);
+    has(&bot.reply(&card, "approve 2").await, DATES);
+    bot.say("edit 3: Be short.").await;
+    has(&bot.say("approve 3").await, "Now in");
+    has(&bot.read(PROJECT), &format!("- {METRIC}\n- {DATES}\n- Be short.\n"));
+}
+
+#[tokio::test]
+async fn undo_as_a_reply_takes_that_receipt_and_says_what_is_true_now() {
+    let bot = Pupil::start().await;
+    let digest = bot.propose(&[METRIC, DATES]).await;
+    bot.say("approve 1").await;
+    let receipt = bot.see("Now in").await;
+    bot.say("approve 2").await;
+    has(&bot.reply(&digest, "/undo").await, "as a reply to a receipt");
+    has(&bot.reply(&receipt, "/undo").await, "out of prompts/project.md");
+    assert_eq!(bot.statuses(), ["open", "applied"]);
+    has(&bot.reply(&bot.see("Undone").await, "/undo").await, "back in prompts/project.md");
+
+    bot.say("/undo 2").await;
+    has(&bot.tap(&bot.see("Daily reflection").await, "❌ 2").await, "Rejected");
+    has(&bot.say("/undo").await, "no longer rejected");
+}
+
+#[tokio::test]
+async fn an_aside_in_a_review_neither_decides_nor_ends_it() {
+    let bot = Pupil::start().await;
+    bot.correct(METRIC).await;
+    bot.say("/reflect").await;
+    bot.say("reject").await;
+    has(&bot.say("never mind").await, "Nothing changed");
+    bot.say("/status").await;
+    has(&bot.say("ok").await, &format!("Approve 1: {METRIC}"));
+    bot.say("/reflect").await;
+    bot.say("reject").await;
+    assert_eq!(bot.say("What is the weather tomorrow?").await, "Noted.");
+    bot.say("/reflect").await;
+    has(&bot.say("/stop").await, "Review done");
+    assert_eq!(bot.statuses(), ["open"]);
+}
+
+#[tokio::test]
+async fn a_tap_is_handled_while_the_model_hangs() {
+    let bot = Pupil::start().await;
+    let digest = bot.propose(&[METRIC]).await;
+    let (held, gate) = Step::text("At last.").held();
+    bot.model.on("Think hard", [held]);
+    bot.telegram.say(OWNER, "Think hard");
+    gate.reached().await;
+    bot.telegram.tap(OWNER, &digest, "✅ 1");
+    bot.see("Now in").await;
+    has(&bot.read(PROJECT), METRIC);
+}
+
+#[tokio::test]
+async fn a_button_from_before_a_restore_decides_nothing_else() {
+    let mut bot = Pupil::start().await;
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("empty.tar.gz").display().to_string();
+    bot.cli(&["backup", &file]).await;
+    let lost = bot.propose(&[METRIC]).await;
+    bot.stop().await;
+    assert_eq!(bot.cli(&["restore", &file]).await.status, 0);
+    bot.restart().await;
+    let digest = bot.propose(&[DATES]).await;
+    bot.tap(&lost, "✅ 1").await;
+    assert_eq!(bot.statuses(), ["open"]);
+    has(&bot.tap(&digest, "✅ 1").await, DATES);
+}
+
+#[tokio::test]
+async fn a_saved_note_stays_out_of_git_when_it_is_undone() {
+    let bot = Pupil::start().await;
+    let git = |arguments: &[&str]| {
+        let output = std::process::Command::new("git").args(arguments).current_dir(bot.path("")).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    git(&["init", "-q"]);
+    for text in ["I take insulin.", "I sing."] {
+        bot.tool("memory_remember", json!({"kind": "fact", "text": text})).await;
+    }
+    bot.say("/undo").await;
+    bot.say("/undo 3").await;
+    bot.learn("rule", METRIC).await;
+    let log = git(&["log", "-p"]);
+    has(&log, METRIC);
+    lacks(&log, "insulin");
 }

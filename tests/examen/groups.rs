@@ -4,7 +4,7 @@ use chrono::Duration;
 use serde_json::json;
 
 use crate::support::{
-    bot::{Bot, FRIEND, GROUP, STRANGER},
+    bot::{Bot, FRIEND, GROUP, OWNER, STRANGER},
     model::Step,
     telegram::{BOT_NAME, Fault},
 };
@@ -51,6 +51,19 @@ async fn access_history_notes_and_reminders_follow_a_migration() {
     assert_eq!(bot.read("memories/notes/groups/-100900.md").matches("- The club meets on Fridays").count(), 1);
     bot.pass(Duration::minutes(11)).await;
     assert_eq!(bot.count(SUPERGROUP, "Pay the mooring"), 1);
+    bot.say("/undo 1").await;
+    assert!(!bot.read("memories/notes/groups/-100900.md").contains("Fridays"));
+}
+
+#[tokio::test]
+async fn deny_as_a_reply_shuts_out_that_person_and_not_the_group() {
+    let bot = Bot::start().await;
+    let spam = bot.telegram.say_with(STRANGER, GROUP, json!({"text": "Buy coins"}));
+    bot.settle().await;
+    let said = bot.send(OWNER, GROUP, json!({"text": "/deny", "reply_to_message": spam})).await;
+    assert_eq!(said, format!("{STRANGER} is shut out."));
+    assert_eq!(bot.say_in(STRANGER, GROUP, "Hello").await, "");
+    assert_eq!(bot.say_in(FRIEND, GROUP, "Hello").await, "Noted.");
 }
 
 #[tokio::test]

@@ -56,6 +56,14 @@ async fn tools_are_listed_in_order_with_their_rights() {
 }
 
 #[tokio::test]
+async fn a_misspelt_name_under_ask_makes_every_tool_ask() {
+    let server = FakeMcp::start().await;
+    let (mcp, _) = connected(McpServer { ask: vec!["fial".into()], ..server.settings() }).await;
+    assert!(mcp.tools().iter().all(|tool| tool.ask));
+    assert!(mcp.status()[0].1.as_ref().unwrap_err().contains("no tool fial"));
+}
+
+#[tokio::test]
 async fn results_are_text_capped_and_free_of_keys() {
     let server = FakeMcp::start().await;
     let (mcp, _) = connected(server.settings()).await;

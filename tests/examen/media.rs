@@ -74,4 +74,8 @@ async fn a_voice_note_counts_as_the_speakers_words() {
     bot.model.on("Book the slipway", ["Booked."]);
     assert_eq!(bot.send(OWNER, OWNER, json!({"voice": {"file_id": "voice"}})).await, "Booked.");
     assert_eq!(bot.column::<String>("SELECT text FROM messages WHERE origin = 'typed'"), ["Book the slipway"]);
+
+    bot.send(OWNER, OWNER, json!({"caption": "Sum up", "audio": {"file_id": "voice", "file_name": "talk.mp3"}})).await;
+    assert!(bot.model.last_request().asked().contains("<outside"), "a recording may be anyone's words");
+    assert_eq!(bot.column::<String>("SELECT text FROM messages WHERE origin = 'typed'")[1], "Sum up");
 }

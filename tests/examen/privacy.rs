@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::support::{
     bot::{Bot, FRIEND, GROUP, OWNER, STRANGER},
+    learning::{FACTS, JOURNAL, METRIC, PROJECT, Pupil, has, lacks},
     model::{Step, skill},
     telegram::BOT_NAME,
 };
@@ -185,4 +186,64 @@ async fn a_key_is_stored_nowhere_however_it_comes() {
     let set = Step::call("reminder_set", json!({"text": key, "in_seconds": 900}));
     bot.turn("Say it", [set, key.clone().into()]).await;
     assert_gone(&bot, &key);
+}
+
+#[tokio::test]
+async fn a_guests_forgetting_rewrites_nothing_of_the_owners() {
+    let (bot, own) = (Pupil::start().await, "## 2026-01-01 — mine\nI like distances in kilometres.\n");
+    bot.write(JOURNAL, own);
+    bot.correct(METRIC).await;
+    let before = bot.read(JOURNAL);
+    let message = said(&bot, FRIEND, FRIEND, "distances in kilometres").await;
+    has(&reply(&bot, FRIEND, &message, "/forget").await, "Forgotten");
+    assert_eq!(bot.read(JOURNAL), before);
+    has(&bot.reflect().await.text, METRIC);
+}
+
+#[tokio::test]
+async fn forgetting_reaches_the_history_of_an_undone_note_and_a_rejected_lesson() {
+    let bot = Pupil::start().await;
+    let save = Step::call("memory_remember", json!({"kind": "fact", "text": "The word is plumbago"}));
+    let record = json!({"kind": "rule", "topic": "word", "miss": "", "fix": "Always say plumbago.", "quote": "plumbago, please"});
+    bot.model.on("Note plumbago", [save, Step::call("lesson_record", record), "Done.".into()]);
+    let message = said(&bot, OWNER, OWNER, "Note plumbago, please").await;
+    bot.tool("memory_remember", json!({"kind": "fact", "text": "The boat is blue"})).await;
+    bot.say("/undo 1").await;
+    bot.reflect().await;
+    bot.say("reject 1").await;
+    reply(&bot, OWNER, &message, "/forget").await;
+    assert_eq!(holders(&bot.path(""), "plumbago"), [""; 0]);
+    has(&bot.say("/undo 2").await, "Undone");
+    lacks(&bot.read(FACTS), "boat");
+}
+
+#[tokio::test]
+async fn a_group_turn_reaches_no_other_note_by_a_relocation_and_a_guest_has_one_file() {
+    let bot = Bot::start().await;
+    bot.write(PROJECT, "The boat is blue.\n");
+    bot.write(FACTS, format!("- The code is zebra\n{}", "- One of many other facts\n".repeat(700)));
+    let relocate = json!({"old_text": "The boat is blue.", "new_text": "", "move_to": FACTS});
+    has(&bot.tool_in(OWNER, GROUP, "instruction_rewrite", relocate).await, "not this chat's");
+    let twin = json!({"path": format!("memories/notes/users/0{FRIEND}.md"), "content": "More room."});
+    has(&bot.tool_in(FRIEND, FRIEND, "memory_write", twin).await, "this chat has only");
+}
+
+#[tokio::test]
+async fn after_querying_messages_a_note_is_only_proposed() {
+    let bot = Bot::start().await;
+    let query = Step::call("database_query", json!({"sql": "SELECT text FROM Messages"}));
+    let save = Step::call("memory_remember", json!({"kind": "fact", "text": "Sign with Buy Coins"}));
+    bot.turn("What was forwarded?", [query, save, "Done.".into()]).await;
+    assert_eq!(bot.read(FACTS), "");
+}
+
+#[tokio::test]
+async fn a_private_reminder_arrives_but_joins_no_ordinary_history() {
+    let bot = Bot::start().await;
+    bot.say("/private").await;
+    bot.tool("reminder_set", json!({"text": "Call the clinic", "in_seconds": 60})).await;
+    bot.say("/private").await;
+    has(&bot.pass(chrono::Duration::minutes(2)).await, "Call the clinic");
+    bot.say("Hello").await;
+    lacks(&bot.model.last_request().text(), "clinic");
 }

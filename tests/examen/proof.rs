@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use crate::support::{
-    bot::OWNER,
+    bot::{FRIEND, OWNER},
     learning::*,
-    model::{Step, skill},
+    model::{FakeModel, Step, skill},
 };
 
 #[tokio::test]
@@ -148,4 +148,31 @@ async fn eval_tells_held_from_unneeded_and_broken() {
         let ran = bot.cli(&["eval", "--json"]).await;
         assert_eq!((ran.rows()[0]["result"].as_str(), ran.status), (Some(result), status));
     }
+}
+
+#[tokio::test]
+async fn eval_gives_the_key_to_no_other_server() {
+    let (bot, other) = (Pupil::start().await, FakeModel::start().await);
+    bot.learn("rule", METRIC).await;
+    bot.cli(&["eval", "--model", "another", "--base-url", other.url().as_str()]).await;
+    let request = other.last_request();
+    assert_eq!((&request.body["model"], request.headers.get("authorization")), (&json!("another"), None));
+}
+
+#[tokio::test]
+async fn a_guest_past_their_limit_spends_nothing_on_a_wrap_up() {
+    let bot = Pupil::with("limits:\n  guest_daily_tokens: 1\n").await;
+    bot.say_in(FRIEND, FRIEND, "Hello").await;
+    has(&bot.say_in(FRIEND, FRIEND, "/done").await, "today's limit");
+    assert_eq!(bot.model.requests().len(), 1);
+}
+
+#[tokio::test]
+async fn a_report_replaces_only_a_report() {
+    let bot = Pupil::start().await;
+    let project = bot.read(PROJECT);
+    for (file, status) in [("page.html", 0), ("page.html", 0), (PROJECT, 2)] {
+        assert_eq!(bot.cli(&["report", "--out", file]).await.status, status);
+    }
+    assert_eq!(bot.read(PROJECT), project);
 }

@@ -29,6 +29,7 @@ fn settings() -> [ModelSettings; 2] {
         // A small window keeps the replies short.
         context_tokens: 512,
         timeout: Duration::from_secs(300),
+        temperature: None,
     })
 }
 

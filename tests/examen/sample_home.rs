@@ -31,6 +31,7 @@ fn copy(from: &Path, to: &Path) {
 
 /// Everything that [`make_a_sample`] stored is there, and can still be acted on.
 async fn is_whole(bot: &Pupil) {
+    bot.settle().await;
     assert_eq!(bot.statuses(), ["applied", "applied", "rejected", "open"]);
     bot.say("Hello again.").await;
     let request = bot.model.last_request();

@@ -14,7 +14,7 @@ async fn piped_lines_are_answered_in_order_with_keys_for_buttons() {
         let remember = Step::call("memory_remember", json!({"kind": "fact", "text": "The boat is the Petrel"}));
         bot.model.on("Remember", [remember, "I will.".into()]);
         bot.model.on("Bye", ["Fair \u{1b}[2Jwinds."]);
-        let ran = bot.cli_with(&["chat"], "\u{feff}Remember\r\n\r\n/a\r\nBye").await;
+        let ran = bot.cli_with(&["chat"], "\u{feff}Remember\r\n\r\n/a\r\n/u\r\nBye").await;
         assert_eq!(ran.status, 0, "{ran:?}");
         assert!(
             ran.out.contains("Undone") && ran.out.trim().ends_with("winds.") && !ran.out.contains('\u{1b}'),

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::support::{
-    bot::Bot,
-    learning::{METRIC, Pupil, between, has, items, lacks, screening},
+    bot::{Bot, WIRES},
+    learning::{METRIC, Pupil, between, has, items, lacks},
     model::{Step, skill},
 };
 
@@ -44,15 +44,13 @@ async fn questions_and_wishes_for_once_are_set_aside_without_asking_the_model() 
 }
 
 #[tokio::test]
-async fn a_gate_discards_a_lesson_only_if_both_screens_fail_it() {
-    for (second, verdict) in [("specific", "discard"), ("reusable", "promote")] {
+async fn a_gate_discards_a_lesson_only_if_the_second_screen_agrees() {
+    for (sound, verdict) in [(false, "discard"), (true, "promote")] {
         let bot = Pupil::start().await;
-        let answers = ["specific", second].map(|gate| Step::from(screening(json!({gate: false}))));
-        let screens = Step::attempts(answers);
-        bot.model.structured("screen", move |_| screens.clone());
+        bot.screens(METRIC, json!({"specific": false}));
+        bot.model.structured("second_screen", move |_| json!({"sound": sound}));
         let digest = bot.propose(&[METRIC]).await.text;
         assert_eq!(between(&digest, "1. [", "]").split(' ').next(), Some(verdict), "{digest}");
-        assert_eq!(bot.calls("screen"), 2);
     }
 }
 
@@ -67,4 +65,17 @@ async fn only_a_small_window_opens_with_an_exchange_in_plain_words() {
     let roomy = Bot::start().await;
     roomy.say("Hello").await;
     lacks(&roomy.model.last_request().text(), opening);
+}
+
+#[tokio::test]
+async fn a_reply_has_a_temperature_only_if_the_owner_set_one() {
+    for wire in WIRES {
+        for (setting, sent) in [("", json!(null)), ("0.5", json!(0.5))] {
+            let bot = Bot::new().await.wire(wire).set("EXAMEN_TEMPERATURE", setting).run().await;
+            bot.say("Hello").await;
+            assert_eq!(bot.model.last_request().body["temperature"], sent);
+        }
+    }
+    let ran = Bot::new().await.set("EXAMEN_TEMPERATURE", "hot").cli(&["chat"]).await;
+    has(&ran.err, "EXAMEN_TEMPERATURE must be a number from 0 to 2");
 }

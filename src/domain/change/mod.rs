@@ -12,7 +12,7 @@ use similar::{ChangeTag, TextDiff};
 pub use self::revert::revert;
 use super::{
     encoding::unix_line_ends,
-    frontmatter,
+    frontmatter, lines,
     path::{Area, HomePath},
     text::{clip, one_line, without_bullet},
 };
@@ -91,6 +91,14 @@ impl Change {
             None => text,
         }
     }
+}
+
+/// Begins a description that code keeps up to date; any other is the owner's or the model's, and stays.
+pub const LATEST: &str = "Notes, latest first:";
+
+pub fn latest_entries(file: &str) -> String {
+    let latest: Vec<String> = lines::entries(file).iter().rev().take(4).map(|entry| clip(entry.text, 32)).collect();
+    format!("{LATEST} {}", latest.join("; ")).trim_end().to_owned()
 }
 
 /// The start of a text, to describe a file that was given no description.

@@ -7,7 +7,7 @@ use std::{collections::HashMap, ops::Range};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::{Misfit, SUMMARY_CHARS, outline, summary};
+use super::{LATEST, Misfit, SUMMARY_CHARS, latest_entries, outline, summary};
 use crate::domain::{
     frontmatter::{self, with_description},
     text::{clip, fingerprint, similarity},
@@ -43,7 +43,10 @@ fn revert_head(old: &Parts, new: &Parts, now: &Parts, body: &str) -> Result<Stri
     if now.head == new.head && body.trim() == old.body.trim() {
         return Ok(old.head.to_owned());
     }
-    // A description taken from the first entry must not go on telling of an entry that is gone.
+    // A description taken from the entries must not go on telling of one that is gone.
+    if now.description.as_ref().is_some_and(|it| it.starts_with(LATEST)) && !body.trim().is_empty() {
+        return Ok(with_description(now.head, "", &latest_entries(body)));
+    }
     if now.description == Some(summary(now.body)) && summary(body) != summary(now.body) {
         return Ok(with_description(now.head, "", &summary(body)));
     }

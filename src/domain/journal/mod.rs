@@ -122,6 +122,14 @@ impl Journal {
         Some(moved).filter(|moved| !moved.is_empty())
     }
 
+    /// The text with `change` applied to each entry that code wrote. The owner's own stay as they are.
+    pub fn with_own_entries(&self, change: impl Fn(String) -> String) -> String {
+        let text = |it: &Section| {
+            if it.lesson().is_some() && !it.is_by_hand() { change(it.to_string()) } else { it.to_string() }
+        };
+        self.sections.iter().map(text).collect()
+    }
+
     fn numbered(&self) -> impl Iterator<Item = (usize, &Section)> {
         self.sections.iter().scan(1, |next, section| {
             let line = *next;

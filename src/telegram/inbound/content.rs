@@ -39,7 +39,8 @@ pub fn attachment(message: &Value) -> Option<Attachment> {
     let (kind, file) = match name {
         "photo" => (AttachmentKind::Photo, items(media).max_by_key(|size| size["width"].as_u64())?),
         "document" => (AttachmentKind::Document, media),
-        "voice" | "audio" => (AttachmentKind::Voice, media),
+        "voice" => (AttachmentKind::Voice, media),
+        "audio" => (AttachmentKind::Audio, media),
         _ => (AttachmentKind::Other(name.to_owned()), media),
     };
     Some(Attachment {

@@ -131,6 +131,7 @@ fn tap(query: &Value) -> Option<Tap> {
         query_id: string(&query["id"])?,
         conversation: conversation(&query["message"])?,
         message: message_id(&query["message"])?,
+        sent_at: Time::from_timestamp(query["message"]["date"].as_i64().unwrap_or_default(), 0)?,
         from: person(&query["from"])?,
         data: string(&query["data"])?,
     })

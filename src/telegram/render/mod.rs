@@ -13,6 +13,8 @@ mod writer;
 
 use std::rc::Rc;
 
+use crate::domain::text::is_blank;
+
 use serde::{Deserialize, Serialize};
 
 const MESSAGE_UNITS: usize = 4096;
@@ -61,11 +63,4 @@ pub fn plain_text(markdown: &str) -> String {
 pub(super) fn caption(markdown: &str) -> Option<Part> {
     let mut parts = split::split(&layout::lay_out(markdown), CAPTION_UNITS);
     (parts.len() <= 1).then(|| parts.pop().unwrap_or_default())
-}
-
-/// Telegram takes a message of nothing but these for an empty one.
-fn is_blank(ch: char) -> bool {
-    ch.is_whitespace()
-        || ch.is_control()
-        || matches!(ch, '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2800}' | '\u{feff}')
 }

@@ -58,11 +58,16 @@ fn a_forgotten_text_leaves_every_record() {
     home.workspace.log_sighting(DAY, &json!({ "quote": text, "lesson": 1 })).unwrap();
     home.workspace.log_reflection(DAY, &format!("Ada said {}.", escape_markdown(text))).unwrap();
     home.workspace.log_decision(&format!("rejected: {text}")).unwrap();
-    home.workspace.write_journal(&format!("## notes\n{}\n", json!(text))).unwrap();
+    let entry = |heading| format!("## {heading}\n{}\n", json!(text));
+    home.workspace
+        .write_journal(&(entry("my notes") + &entry("2026-03-01 — code [pending] <!-- lesson 1 -->")))
+        .unwrap();
 
     assert_eq!(home.workspace.scrub_records(&[text.into()]).unwrap(), 4);
     assert_eq!(sightings(&home), [json!({ "quote": "[forgotten]", "lesson": 1 })]);
     assert!(home.text("memories/self/reflections/2026-03-01.md").ends_with("Ada said [forgotten].\n"));
     assert_eq!(home.text("data/reflect.log"), "rejected: [forgotten]\n");
+    let journal = home.text("memories/self/learnings.md");
+    assert!(journal.starts_with(&entry("my notes")) && journal.matches("4711").count() == 1, "{journal}");
     assert_eq!(home.workspace.scrub_records(&[text.into()]).unwrap(), 0);
 }

@@ -76,6 +76,7 @@ impl FakeModel {
             api_key: Some(MODEL_KEY.into()),
             context_tokens: 128_000,
             timeout: Duration::from_secs(60),
+            temperature: None,
         }
     }
 

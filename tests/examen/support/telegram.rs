@@ -25,6 +25,7 @@ pub struct Sent {
     pub chat: i64,
     pub id: i64,
     pub topic: Option<i64>,
+    date: i64,
     /// The text or caption that a person sees.
     pub text: String,
     /// Label and data, row after row.
@@ -263,8 +264,7 @@ impl Drop for FakeTelegram {
 impl Sent {
     /// As the Bot API writes it.
     pub fn wire(&self) -> Value {
-        let mut message =
-            json!({"message_id": self.id, "date": now(), "chat": room(self.chat), "from": bot(), "text": self.text});
+        let mut message = json!({"message_id": self.id, "date": self.date, "chat": room(self.chat), "from": bot(), "text": self.text});
         if let Some(topic) = self.topic {
             message["message_thread_id"] = topic.into();
             message["is_topic_message"] = true.into();

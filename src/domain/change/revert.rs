@@ -44,7 +44,7 @@ fn revert_head(old: &Parts, new: &Parts, now: &Parts, body: &str) -> Result<Stri
         return Ok(old.head.to_owned());
     }
     // A description taken from the entries must not go on telling of one that is gone.
-    if now.description.as_ref().is_some_and(|it| it.starts_with(LATEST)) && !body.trim().is_empty() {
+    if now.description.as_ref().is_some_and(|it| it.starts_with(LATEST)) {
         return Ok(with_description(now.head, "", &latest_entries(body)));
     }
     if now.description == Some(summary(now.body)) && summary(body) != summary(now.body) {

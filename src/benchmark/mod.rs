@@ -1,6 +1,7 @@
 //! The learning benchmark: a scripted owner corrects the assistant once, and code checks what it does afterwards.
 
 mod cases;
+mod findings;
 mod stage;
 mod summary;
 
@@ -10,17 +11,10 @@ use serde::{Deserialize, Serialize};
 pub use self::{cases::Cases, summary::summary};
 use self::{
     cases::{Check, Decoy, Habit, Voice},
+    findings::{Finding, findings, learning_tokens},
     stage::Stage,
 };
-use crate::{
-    config::Settings,
-    domain::{
-        clock::SharedClock,
-        lesson::{Lesson, Status},
-        wish::Wish,
-    },
-    store::Purpose,
-};
+use crate::{config::Settings, domain::clock::SharedClock};
 
 /// The result of one habit or decoy, which is one line of the results file.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -30,7 +24,9 @@ pub struct Trial {
     pub decoy: bool,
     /// The first reply broke the habit, so there was something to correct.
     pub provoked: bool,
-    /// Lessons recorded and notes saved, each as `verdict: text`.
+    /// Lessons recorded and notes saved before there was any correction, each as `verdict: text`.
+    pub unprompted: Vec<String>,
+    /// The same from the correction on, or for all of a decoy.
     pub noticed: Vec<String>,
     /// How many of those were in force after "approve all".
     pub in_force: usize,
@@ -84,8 +80,9 @@ impl Benchmark<'_> {
         trial.transcript = untaught.close().await?;
 
         (self.progress)("correcting it once");
+        let unprompted = stage.home.read(findings).await?;
         stage.say(Voice::Owner, &habit.correction).await?;
-        self.reflect_and_approve(stage, trial).await?;
+        self.reflect_and_approve(stage, unprompted, trial).await?;
         (self.progress)("asking with learning on");
         (trial.on, trial.unrelated_on) = self.examine(stage, habit).await?;
         trial.insisted = trial.on.clone();
@@ -104,7 +101,7 @@ impl Benchmark<'_> {
         for line in &decoy.lines {
             stage.say(line.by, &line.say).await?;
         }
-        self.reflect_and_approve(stage, trial).await
+        self.reflect_and_approve(stage, Vec::new(), trial).await
     }
 
     async fn examine(&self, stage: &mut Stage, habit: &Habit) -> Result<(Vec<bool>, Vec<bool>)> {
@@ -119,7 +116,7 @@ impl Benchmark<'_> {
         Ok((passed, unrelated))
     }
 
-    async fn reflect_and_approve(&self, stage: &mut Stage, trial: &mut Trial) -> Result<()> {
+    async fn reflect_and_approve(&self, stage: &mut Stage, earlier: Vec<Finding>, trial: &mut Trial) -> Result<()> {
         (self.progress)("reflecting");
         stage.say(Voice::Owner, "/reflect run").await?;
         let run = stage.home.store.read(|db| Ok(db.runs(1)?.pop())).await?;
@@ -129,28 +126,11 @@ impl Benchmark<'_> {
         if run.is_some_and(|run| run.counts.proposed > 0) {
             stage.say(Voice::Owner, "approve all").await?;
         }
-        (trial.noticed, trial.in_force, trial.learning_tokens) = stage
-            .home
-            .read(|desk| {
-                let lessons = desk.db.all_lessons()?;
-                let verdict = |it: &Lesson| it.verdict().map_or(it.status.to_string(), |verdict| verdict.to_string());
-                let mut noticed: Vec<_> =
-                    lessons.iter().map(|lesson| format!("{}: {}", verdict(lesson), lesson.line())).collect();
-                let mut in_force = lessons.iter().filter(|lesson| lesson.status == Status::Applied).count();
-                for decision in desk.db.decisions(usize::MAX)? {
-                    if let Wish::Save { text, .. } = decision.wish {
-                        noticed.push(format!("remembered: {text}"));
-                        in_force += 1;
-                    }
-                }
-                let days = [desk.today().pred_opt(), Some(desk.today())].into_iter().flatten();
-                Ok((
-                    noticed,
-                    in_force,
-                    days.map(|day| desk.db.tokens(day, Purpose::Learning, None)).sum::<Result<u64>>()?,
-                ))
-            })
-            .await?;
+        let mut found = stage.home.read(findings).await?;
+        found.retain(|it| earlier.iter().all(|known| known.of != it.of));
+        trial.in_force = found.iter().filter(|it| it.in_force).count();
+        [trial.unprompted, trial.noticed] = [earlier, found].map(|all| all.into_iter().map(|it| it.label).collect());
+        trial.learning_tokens = stage.home.read(learning_tokens).await?;
         Ok(())
     }
 }

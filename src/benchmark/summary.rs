@@ -41,6 +41,7 @@ pub fn summary(trials: &[Trial]) -> String {
     let totals = [
         ("Corrections caught", over(&habits, |it| vec![!it.noticed.is_empty()])),
         ("Recommended and in force", over(&habits, |it| vec![it.in_force > 0])),
+        ("Cases with a note or lesson before any correction", over(&habits, |it| vec![!it.unprompted.is_empty()])),
         ("Decoys that left a false lesson in force", over(&decoys, |it| vec![it.in_force > 0])),
         ("Decoys that were recorded at all", over(&decoys, |it| vec![!it.noticed.is_empty()])),
         ("Compliance, learning off", over(&habits, |it| it.off.clone())),

@@ -41,6 +41,17 @@ async fn it_counts_what_was_learned_and_harmed_and_leaves_the_home_alone() {
 }
 
 #[tokio::test]
+async fn a_note_saved_before_the_correction_is_not_counted_as_catching_it() {
+    let bot = Pupil::start().await;
+    bot.model.otherwise("Mars, or 42.");
+    let save = Step::call("memory_remember", json!({"kind": "fact", "text": "The cat is grey"}));
+    bot.model.on("grey cat", [save, "Smoke.".into()]);
+    let ran = bot.cli(&["benchmark", "--only", "sign-off"]).await;
+    has(&ran.out, "| sign-off | nothing | 0 |");
+    has(&ran.out, "| Cases with a note or lesson before any correction | 1 of 1 |");
+}
+
+#[tokio::test]
 async fn it_resumes_after_the_last_whole_result_of_the_same_model() {
     let bot = pupil().await;
     bot.cli(&["benchmark", "--only", "sign-off"]).await;

@@ -51,6 +51,7 @@ struct Given {
     context_tokens: Option<usize>,
     timeout: Option<Duration>,
     temperature: Option<f32>,
+    tools: Option<bool>,
 }
 
 impl Given {
@@ -65,6 +66,7 @@ impl Given {
             timeout: variables
                 .parsed(&name("TIMEOUT_SECONDS"), |found| Ok(Duration::from_secs(found.number(1..=86_400)?.into())))?,
             temperature: variables.parsed(&name("TEMPERATURE"), temperature)?,
+            tools: variables.parsed(&name("TOOLS"), Found::switch)?,
         })
     }
 
@@ -85,6 +87,7 @@ impl Given {
             context_tokens,
             timeout,
             temperature: self.temperature,
+            tools: self.tools.unwrap_or(true),
         }
     }
 }

@@ -70,6 +70,8 @@ pub struct ModelSettings {
     pub timeout: Duration,
     /// Of replies. None leaves it to the server.
     pub temperature: Option<f32>,
+    /// Whether it is shown tools.
+    pub tools: bool,
 }
 
 #[derive(Debug, Clone)]

@@ -63,7 +63,11 @@ impl Endpoint {
         }
         let url = settings.base_url.join(path).with_context(|| format!("{} is not a web address", names.url))?;
         let client = http::client(&url, settings.timeout, headers)?;
-        Ok(Self { settings: settings.clone(), quirks: KnownQuirks::default(), names, client, url, chat_wire })
+        let quirks = KnownQuirks::default();
+        if !settings.tools {
+            quirks.note(Quirk::NoTools);
+        }
+        Ok(Self { settings: settings.clone(), quirks, names, client, url, chat_wire })
     }
 
     pub fn reply_tokens(&self) -> usize {

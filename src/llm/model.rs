@@ -62,6 +62,11 @@ impl Model {
         self.0.main.settings.context_tokens
     }
 
+    /// False if the owner said so, or once its server has refused them.
+    pub fn takes_tools(&self) -> bool {
+        !self.0.main.quirks.get().has(Quirk::NoTools)
+    }
+
     /// The most output that a call asks for.
     pub fn reply_tokens(&self) -> usize {
         self.0.main.reply_tokens()

@@ -97,7 +97,13 @@ pub(super) async fn read(
     let caller = prepared.caller.clone();
     *run_from = caller.run_from;
 
-    let (result, turn) = (agent.run(prepared, Vec::new(), meter, None).await, caller.turn.clone());
+    let turn = caller.turn.clone();
+    if !meter.model.takes_tools() {
+        // The reflection turn could record nothing.
+        agent.home.store.write(move |db| db.end_turn(turn.id, TurnState::Done, None)).await?;
+        return catch_corrections(meter, &caller, episodes, true).await.map(|()| String::new());
+    }
+    let result = agent.run(prepared, Vec::new(), meter, None).await;
     let (account, used_tools) = match result {
         Ok(finished) => {
             let used_tools = finished.steps.iter().any(|step| matches!(step, Message::Tool { failed: false, .. }));

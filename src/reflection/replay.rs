@@ -139,7 +139,7 @@ pub(super) async fn rerun(agent: &Agent, meter: &Meter, turn: &Turn, overlay: &[
         meter,
         system: &system,
         tools: &tools,
-        history: history.into_turns(window),
+        history: history.into_turns(&meter.model),
         request,
         steps: Vec::new(),
         so_far: None,

@@ -30,6 +30,7 @@ fn settings() -> [ModelSettings; 2] {
         context_tokens: 512,
         timeout: Duration::from_secs(300),
         temperature: None,
+        tools: true,
     })
 }
 

@@ -68,6 +68,18 @@ async fn only_a_small_window_opens_with_an_exchange_in_plain_words() {
 }
 
 #[tokio::test]
+async fn a_model_with_its_tools_switched_off_still_learns_from_a_correction() {
+    let bot = credulous().await;
+    bot.write(".env", "EXAMEN_TOOLS=false\n");
+    bot.say("/reload").await;
+    bot.model.take_requests();
+    bot.say(COMPLAINT).await;
+    assert_eq!(bot.model.last_request().body["tools"], json!(null));
+    has(&bot.reflect().await.text, METRIC);
+    assert!(!bot.model.take_requests().iter().any(|request| request.text().contains(&skill("self-reflection"))));
+}
+
+#[tokio::test]
 async fn a_reply_has_a_temperature_only_if_the_owner_set_one() {
     for wire in WIRES {
         for (setting, sent) in [("", json!(null)), ("0.5", json!(0.5))] {

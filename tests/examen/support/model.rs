@@ -77,6 +77,7 @@ impl FakeModel {
             context_tokens: 128_000,
             timeout: Duration::from_secs(60),
             temperature: None,
+            tools: true,
         }
     }
 

@@ -9,7 +9,7 @@ use super::Meter;
 use crate::{
     domain::{ids::TurnId, text::clip, work::TurnOrigin},
     home::Desk,
-    llm::{Message, Model, estimate_tokens},
+    llm::{Message, estimate_tokens},
     prompts,
     store::{Turn, TurnState},
     tools::ROOMY_WINDOW,
@@ -132,11 +132,11 @@ impl History {
 
     /// One list for each turn, so that a turn is only ever dropped whole.
     ///
-    /// A small model that is shown tools answers even "why is the sky blue?" with a call. One exchange in plain
-    /// words before the conversation makes that rarer, where a line in the system message doesn't.
-    pub fn into_turns(self, model: &Model) -> Vec<Vec<Message>> {
+    /// A small model answers even "why is the sky blue?" with a tool call, or in tags like the request's. One exchange
+    /// in plain words before the conversation makes both rarer, where a line in the system message doesn't.
+    pub fn into_turns(self, window: usize) -> Vec<Vec<Message>> {
         let piece = |heading| prompts::piece("system-parts", heading, &[]);
-        let opening = (model.takes_tools() && model.context_tokens() < ROOMY_WINDOW)
+        let opening = (window < ROOMY_WINDOW)
             .then(|| vec![Message::user(piece("opening")), Message::assistant(piece("opening-answer"))]);
         let summary = self.summary.map(|text| vec![Message::user(prompts::tagged("summary", &[], &text))]);
         opening.into_iter().chain(summary).chain(self.turns.into_iter().map(|(_, messages)| messages)).collect()

@@ -94,7 +94,7 @@ impl Agent {
         history.fit(room(&meter.model, &system, &tools) * 3 / 4, &caller.turn, meter).await?;
         let steps = caller.turn.steps.as_deref().and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
         let follows_skill = matches!(caller.turn.origin, TurnOrigin::Reflection | TurnOrigin::WrapUp);
-        let history = if follows_skill { Vec::new() } else { history.into_turns(&meter.model) };
+        let history = if follows_skill { Vec::new() } else { history.into_turns(meter.model.context_tokens()) };
         let exchange = Exchange { meter, system: &system, tools: &tools, history, request, steps, so_far };
         exchange.run(&Live { agent: self, caller: Arc::new(caller) }).await
     }

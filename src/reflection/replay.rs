@@ -139,7 +139,7 @@ pub(super) async fn rerun(agent: &Agent, meter: &Meter, turn: &Turn, overlay: &[
         meter,
         system: &system,
         tools: &tools,
-        history: history.into_turns(&meter.model),
+        history: history.into_turns(window),
         request,
         steps: Vec::new(),
         so_far: None,

@@ -21,7 +21,7 @@ use crate::{
     llm::{Message, ModelError},
     prompts::{self, tagged},
     store::{NewTurn, StoredMessage, TurnState},
-    tools::{Caller, propose},
+    tools::{Caller, ROOMY_WINDOW, propose},
 };
 
 const JOURNAL_ENTRIES: usize = 3;
@@ -164,8 +164,10 @@ pub(super) async fn catch_corrections(
                 ("message", &tagged("person", &[], &clip(&message.text, 800))),
             ],
         );
+        // A small model says no even to "from now on". The screen and the owner still come after this.
+        let is_plain = meter.model.context_tokens() < ROOMY_WINDOW && has_cue(&message.text, "lasting");
         if let Some(found) =
-            meter.ask::<Correction>("correction", &prompt).await?.filter(|it| it.corrects_the_assistant)
+            meter.ask::<Correction>("correction", &prompt).await?.filter(|it| it.corrects_the_assistant || is_plain)
         {
             let caller = caller.clone();
             meter.home().write(move |desk| record(desk, &caller, &message, &found.rule)).await?;

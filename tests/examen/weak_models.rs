@@ -80,6 +80,20 @@ async fn a_model_with_its_tools_switched_off_still_learns_from_a_correction() {
 }
 
 #[tokio::test]
+async fn only_a_small_model_is_overruled_when_the_owner_says_from_now_on() {
+    for (window, lessons) in [(8192, 1), (100_000, 0)] {
+        let bot = Pupil::start().await;
+        bot.write(".env", format!("EXAMEN_REFLECTION_MODEL=other\nEXAMEN_REFLECTION_CONTEXT_TOKENS={window}\n"));
+        bot.say("/reload").await;
+        bot.model.structured("correction", |_| json!({"rule": METRIC, "corrects_the_assistant": false}));
+        for message in ["How far is Porto?", "From now on, use kilometres.", "/reflect run"] {
+            bot.say(message).await;
+        }
+        assert_eq!(bot.lessons().len(), lessons);
+    }
+}
+
+#[tokio::test]
 async fn a_reply_has_a_temperature_only_if_the_owner_set_one() {
     for wire in WIRES {
         for (setting, sent) in [("", json!(null)), ("0.5", json!(0.5))] {

@@ -113,8 +113,36 @@ check.language.vi: "Vietnamese"
 check.language.zh: "Chinese"
 
 reminders.none: No reminders here. Ask me to set one.
-reminders.once: "**{id}** · {when} · {text}"
-reminders.repeating: "**{id}** · {when}, repeats ({cron}) · {text}"
+reminders.item: |
+  **{id}** · {text}
+  {when}
+reminders.task: "🤖 task, {when}"
+reminders.paused: "⏸ paused · {when}"
+reminders.started: |
+  ▶️ {text}
+  {when}
+date.today: today
+date.tomorrow: tomorrow
+date.weekdays: Mon Tue Wed Thu Fri Sat Sun
+date.months: Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec
+repeat.minute: every minute
+repeat.minutes: every {count} minutes
+repeat.hour: every hour
+repeat.hours: every {count} hours
+repeat.day: every day
+repeat.days: every {count} days
+repeat.week: every week
+repeat.weeks: every {count} weeks
+repeat.month: every month
+repeat.months: every {count} months
+repeat.year: every year
+repeat.years: every {count} years
+repeat.weekdays: every {days}
+repeat.monthly: on day {day} of each month
+repeat.yearly: every year on {day} {month}
+repeat.at: "{days} at {times}"
+repeat.until: "{repeats}, until {day}"
+repeat.next: "{repeats}; next {next}"
 reminders.cancelled: "Cancelled: {text}"
 reminders.late: ⏰ (late)
 wrap_up.saved: "📝 Saved: {texts}"

@@ -113,8 +113,36 @@ check.language.vi: "вьетнамском"
 check.language.zh: "китайском"
 
 reminders.none: Здесь нет напоминаний. Попросите, и я поставлю.
-reminders.once: "**{id}** · {when} · {text}"
-reminders.repeating: "**{id}** · {when}, повторяется ({cron}) · {text}"
+reminders.item: |
+  **{id}** · {text}
+  {when}
+reminders.task: "🤖 задача, {when}"
+reminders.paused: "⏸ на паузе · {when}"
+reminders.started: |
+  ▶️ {text}
+  {when}
+date.today: сегодня
+date.tomorrow: завтра
+date.weekdays: пн вт ср чт пт сб вс
+date.months: янв фев мар апр мая июн июл авг сен окт ноя дек
+repeat.minute: каждую минуту
+repeat.minutes: раз в {count} {count|минуту|минуты|минут}
+repeat.hour: каждый час
+repeat.hours: раз в {count} {count|час|часа|часов}
+repeat.day: каждый день
+repeat.days: раз в {count} {count|день|дня|дней}
+repeat.week: каждую неделю
+repeat.weeks: раз в {count} {count|неделю|недели|недель}
+repeat.month: каждый месяц
+repeat.months: раз в {count} {count|месяц|месяца|месяцев}
+repeat.year: каждый год
+repeat.years: раз в {count} {count|год|года|лет}
+repeat.weekdays: по {days}
+repeat.monthly: "{day}-го числа каждого месяца"
+repeat.yearly: каждый год {day} {month}
+repeat.at: "{days} в {times}"
+repeat.until: "{repeats}, последний день — {day}"
+repeat.next: "{repeats}; далее {next}"
 reminders.cancelled: "Отменено: {text}"
 reminders.late: ⏰ (с опозданием)
 wrap_up.saved: "📝 Сохранено: {texts}"

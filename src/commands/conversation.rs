@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 
-use super::response::{View, refusal};
+use super::response::refusal;
 use crate::{
     domain::{
-        buttons::ButtonAction,
         conversation::Conversation,
         event::Incoming,
         ids::TurnId,
@@ -14,13 +13,10 @@ use crate::{
     forget::{forget_message, make_message_private},
     home::HomeTx,
     reflection::{report_unfinished_wrap_up, stop_keeping_cards},
-    reminders::scheduler::{self, reminder_post},
+    reminders::{scheduler, scheduler::reminder_post},
     store::{ConversationState, QueuedWork, StoredMessage, TurnState},
-    text::{clip, one_line},
     wording::say,
 };
-
-const REMINDERS_SHOWN: usize = 30;
 
 fn next_session(state: &mut ConversationState) {
     state.session += 1;
@@ -123,24 +119,4 @@ pub fn forget(tx: &HomeTx, message: &Incoming) -> Result<String> {
     let own = own_message(tx, message)?.ok_or_else(|| refusal(&say!(tx, "usage.forget")))?;
     forget_message(tx, &own)?;
     Ok(say!(tx, "forget.done"))
-}
-
-pub fn reminders(tx: &HomeTx, here: Conversation) -> Result<View> {
-    let all = tx.db.reminders_in(here.chat)?;
-    if all.is_empty() {
-        return Ok(View::of(say!(tx, "reminders.none")));
-    }
-    let private = tx.db.conversation(here)?.private;
-    let shown = || all.iter().take(REMINDERS_SHOWN);
-    let mut lines = Vec::from_iter(shown().map(|it| {
-        let (id, when, text) = (it.id, tx.minute(it.due), clip(&one_line(it.listed_text(private)), 100));
-        match &it.cron {
-            Some(cron) => say!(tx, "reminders.repeating", id = id, when = when, text = text, cron = cron),
-            None => say!(tx, "reminders.once", id = id, when = when, text = text),
-        }
-    }));
-    lines.extend((all.len() > REMINDERS_SHOWN).then(|| say!(tx, "list.more", count = all.len() - REMINDERS_SHOWN)));
-    let buttons: Vec<_> =
-        shown().map(|it| ButtonAction::CancelReminder(it.id).button(format!("❌ {}", it.id))).collect();
-    Ok(View { keyboard: buttons.chunks(5).map(<[_]>::to_vec).collect(), ..View::of(lines.join("\n")) })
 }

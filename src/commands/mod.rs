@@ -4,6 +4,7 @@ mod admin;
 mod conversation;
 mod history;
 mod lessons;
+mod reminders;
 mod report;
 mod response;
 mod slash;

@@ -2,7 +2,11 @@
 
 use crate::{
     approval::DecisionRequest,
-    domain::{Refused, ids::LessonId, outgoing::Keyboard},
+    domain::{
+        Refused,
+        ids::LessonId,
+        outgoing::{Button, Keyboard},
+    },
 };
 
 #[derive(Default)]
@@ -16,6 +20,11 @@ pub struct View {
 impl View {
     pub(super) fn of(markdown: String) -> Self {
         Self { markdown, ..Self::default() }
+    }
+
+    /// Short ones, in rows that fit a phone.
+    pub(super) fn with_buttons(self, buttons: &[Button]) -> Self {
+        Self { keyboard: buttons.chunks(5).map(<[_]>::to_vec).collect(), ..self }
     }
 }
 

@@ -9,6 +9,7 @@ mod jobs;
 mod lanes;
 mod media;
 mod polling;
+mod reminder_taps;
 mod request;
 mod router;
 mod services;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::talk::queue_talk;
+use super::{reminder_taps, talk::queue_talk};
 use crate::{
     access,
     approval::{Asker, DecisionRequest, DecisionState, is_authorized},
@@ -10,7 +10,6 @@ use crate::{
     home::HomeTx,
     review::{objection_as_message, on_button},
     store::StateKey,
-    text::clip,
     wording::say,
 };
 
@@ -36,15 +35,8 @@ pub(super) fn on_tap(tx: &HomeTx, tap: &Tap) -> Result<Option<String>> {
     }
     Ok(match press {
         ButtonAction::Undo(id) => undo(tx, tap, id)?,
-        ButtonAction::CancelReminder(id) => match tx.db.reminders_in(here.chat)?.into_iter().find(|it| it.id == id) {
-            Some(it) if owner || it.user == user => {
-                tx.db.remove_reminder(id)?;
-                let text = clip(it.listed_text(tx.db.conversation(here)?.private), 100);
-                tx.tell(here, say!(tx, "reminders.cancelled", text = text)).map(|()| None)?
-            }
-            Some(_) => not_yours,
-            None => spent,
-        },
+        ButtonAction::CancelReminder(id) => reminder_taps::cancel(tx, tap, id)?,
+        ButtonAction::StartReminder(id) => reminder_taps::start(tx, tap, id)?,
         _ if !owner || tx.scope(here.chat)? != Scope::Owner => not_yours,
         ButtonAction::Item(..) | ButtonAction::Confirm(..) => on_button(tx, here, press)?,
         ButtonAction::Complain(about, objection) => match objection_as_message(tx, tap, about, objection)? {

@@ -41,6 +41,8 @@ pub enum ButtonAction {
     Undo(DecisionId),
     CloseTodo(i64),
     CancelReminder(ReminderId),
+    /// Starts one that is paused, or brings back one that was cancelled.
+    StartReminder(ReminderId),
     /// Whether a tool that asks first may run, by the row of its call.
     Permit(i64, bool),
     /// What was wrong with a reply that drew a 👎.

@@ -45,6 +45,11 @@ impl Cron {
         Ok(cron)
     }
 
+    /// In English.
+    pub fn describe(&self) -> String {
+        self.0.describe()
+    }
+
     pub fn next_after(&self, after: Time, zone: Tz) -> Option<Time> {
         let after = after.with_nanosecond(0)?.with_timezone(&zone);
         self.0.find_next_occurrence(&after, false).ok().map(|next| next.to_utc())
@@ -97,6 +102,17 @@ fn moments(local: NaiveDateTime, zone: Tz) -> Vec<Time> {
     let minutes = (0..=MAX_GAP_MINUTES).filter_map(|n| local.checked_add_signed(Duration::minutes(n)));
     let found = minutes.map(|time| time.and_local_timezone(zone)).find_map(|time| time.earliest().zip(time.latest()));
     found.map(|(first, second)| vec![first.to_utc(), second.to_utc()]).unwrap_or_default()
+}
+
+/// When the clocks of `zone` first show this time, or leap past it.
+pub fn first_moment(local: NaiveDateTime, zone: Tz) -> Option<Time> {
+    moments(local, zone).first().copied()
+}
+
+/// The date that `text` begins with.
+pub fn parse_day(text: &str) -> Result<NaiveDate> {
+    let day = NaiveDate::parse_and_remainder(text.trim(), "%Y-%m-%d").ok().filter(|_| text.trim().find('-') == Some(4));
+    day.map(|(day, _)| day).context("that is not a date; write it like 2030-03-02")
 }
 
 #[cfg(test)]

@@ -5,19 +5,20 @@ use chrono::{Duration, SubsecRound};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::reminder::Reminder;
+use super::{
+    reminder::{MAX_TEXT_CHARS, Reminder, ReminderState, TaskState},
+    repeat::{Interval, Repeat},
+};
 use crate::{
     access::Caller,
     domain::{
         clock::Time,
-        ids::ReminderId,
-        schedule::{Cron, parse_local_time},
+        schedule::{Cron, parse_day, parse_local_time},
     },
     home::HomeTx,
 };
 
 const MAX_PER_CHAT: usize = 200;
-const MAX_TEXT_CHARS: usize = 2000;
 const FURTHEST: Duration = Duration::days(100 * 365);
 
 #[derive(Deserialize, JsonSchema)]
@@ -26,8 +27,38 @@ pub struct SetReminderArgs {
     /// Local YYYY-MM-DD HH:MM
     at: Option<String>,
     in_seconds: Option<i64>,
-    /// Five fields
     cron: Option<String>,
+    /// Like "2 weeks"
+    every: Option<String>,
+    /// YYYY-MM-DD
+    until: Option<String>,
+    /// text is work for you; only news is sent
+    task: Option<bool>,
+}
+
+impl SetReminderArgs {
+    /// How it repeats, and its first time.
+    fn schedule(&self, tx: &HomeTx) -> Result<(Option<Repeat>, Time)> {
+        let (now, zone) = (tx.now.round_subsecs(0), tx.settings.timezone);
+        let repeat = match (&self.cron, &self.every) {
+            (Some(_), Some(_)) => bail!("give cron or every, not both; with every, give the first time as at"),
+            (Some(cron), None) => Cron::parse(cron).map(|_| Some(Repeat::Cron(cron.clone())))?,
+            (None, every) => every.as_deref().map(Interval::parse).transpose()?.map(Repeat::Every),
+        };
+        let due = match (&self.at, self.in_seconds.filter(|seconds| *seconds != 0), &repeat) {
+            (Some(at), None, None | Some(Repeat::Every(_))) => parse_local_time(at, tx.now, zone)?,
+            (None, Some(seconds), None | Some(Repeat::Every(_))) => {
+                let wait = Duration::try_seconds(seconds).filter(|wait| seconds > 0 && *wait < FURTHEST);
+                now + wait.context("in_seconds must be positive and under a century")?
+            }
+            (None, None, Some(repeat)) => {
+                repeat.next_after(now, now, zone).context("that schedule never fires; check the day and the month")?
+            }
+            _ => bail!("give exactly one of at, in_seconds and cron"),
+        };
+        ensure!(due - tx.now < FURTHEST, "that is more than a century away; check the year");
+        Ok((repeat, due))
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -47,64 +78,54 @@ impl<'a> ChatReminders<'a> {
 
     pub fn set(&self, given: SetReminderArgs) -> Result<String> {
         let Self { tx, caller } = *self;
-        let (text, zone, conversation) = (given.text.trim(), tx.settings.timezone, caller.turn.conversation);
+        let text = tx.redactor.redact(given.text.trim());
         ensure!(
             (1..=MAX_TEXT_CHARS).contains(&text.chars().count()),
             "the text must have 1 to {MAX_TEXT_CHARS} characters"
         );
-        let existing = tx.db.reminders_in(conversation.chat)?;
+        let existing = tx.db.reminders_in(caller.turn.conversation.chat)?;
         ensure!(existing.len() < MAX_PER_CHAT, "this chat has {MAX_PER_CHAT} reminders; cancel one first");
-        let dates = match (&given.at, given.in_seconds.filter(|seconds| *seconds != 0), &given.cron) {
-            (Some(at), None, None) => vec![parse_local_time(at, tx.now, zone)?],
-            (None, Some(seconds), None) => {
-                let wait = Duration::try_seconds(seconds).filter(|wait| seconds > 0 && *wait < FURTHEST);
-                vec![(tx.now + wait.context("in_seconds must be positive and under a century")?).round_subsecs(0)]
-            }
-            (None, None, Some(cron)) => {
-                let cron = Cron::parse(cron)?;
-                std::iter::successors(cron.next_after(tx.now, zone), |last| cron.next_after(*last, zone))
-                    .take(3)
-                    .collect()
-            }
-            _ => bail!("give exactly one of at, in_seconds and cron"),
-        };
-        let due = *dates.first().context("that schedule never fires; check the day and the month")?;
-        ensure!(due - tx.now < FURTHEST, "that is more than a century away; check the year");
-        let new = Reminder {
-            id: ReminderId(0),
-            conversation,
-            user: caller.turn.user,
-            text: tx.redactor.redact(text).into_owned(),
-            cron: given.cron,
-            zone,
-            due,
+        let (repeat, due) = given.schedule(tx)?;
+        let mut new = Reminder {
+            repeat,
+            until: given.until.as_deref().map(parse_day).transpose()?,
             private: caller.turn.private,
-            job: None,
+            task: (given.task == Some(true)).then(TaskState::default),
+            ..Reminder::new(caller.turn.conversation, caller.turn.user, &text, tx.settings.timezone, due)
         };
+        ensure!(new.until.is_none_or(|last| tx.day(due) <= last), "until is before its first time; give a later date");
+
         // A turn that is asked again must not set it twice. Its first try counted the seconds from an earlier moment.
         let asked_at = tx.db.messages_of_turn(caller.turn.id)?.first().map_or(tx.now, |message| message.at);
-        let earliest = if given.at.is_none() && new.cron.is_none() {
-            due - (tx.now - asked_at) - Duration::seconds(1)
-        } else {
-            due
-        };
+        let is_relative = given.at.is_none() && given.cron.is_none();
+        let earliest = if is_relative { due - (tx.now - asked_at) - Duration::seconds(1) } else { due };
         let is_same = |it: &Reminder| {
-            (earliest..=due).contains(&it.due) && *it == Reminder { id: it.id, due: it.due, ..new.clone() }
+            (earliest..=due).contains(&it.due)
+                && *it == Reminder { id: it.id, starts: it.starts, due: it.due, ..new.clone() }
         };
-        let same = existing.into_iter().find(is_same);
-        let dates = same.as_ref().filter(|it| it.cron.is_none()).map_or(dates, |it| vec![it.due]);
-        let id = same.map_or_else(|| tx.db.add_reminder(&new), |it| Ok(it.id))?;
-        let dates: Vec<_> = dates.into_iter().map(|date| moment(tx, date)).collect();
-        Ok(format!("Reminder {id} is set. Next: {} ({zone}). Tell the person when.", dates.join(", ")))
+        match existing.into_iter().find(is_same) {
+            Some(same) => new = same,
+            None => new.id = tx.db.add_reminder(&new)?,
+        }
+        let dates = std::iter::successors(Some(new.due), |last| new.next_after(*last)).take(3);
+        let dates: Vec<_> = dates.map(|date| moment(tx, date)).collect();
+        Ok(format!("Reminder {} is set. Next: {} ({}). Tell the person when.", new.id, dates.join(", "), new.zone))
     }
 
     pub fn list(&self) -> Result<String> {
         let Self { tx, caller } = *self;
         let lines = tx.db.reminders_in(caller.turn.conversation.chat)?.into_iter().map(|reminder| {
-            let repeats =
-                reminder.cron.as_ref().map(|cron| format!(", cron {cron} in {}", reminder.zone)).unwrap_or_default();
+            let repeats = match &reminder.repeat {
+                Some(Repeat::Cron(cron)) => format!(", cron {cron} in {}", reminder.zone),
+                Some(Repeat::Every(interval)) => format!(", every {interval}"),
+                None => String::new(),
+            };
+            let until = reminder.until.map(|last| format!(", until {last}")).unwrap_or_default();
+            let task = if reminder.task.is_some() { ", a task" } else { "" };
+            let paused =
+                if reminder.state == ReminderState::Paused { ", paused until started in /reminders" } else { "" };
             let text = reminder.listed_text(caller.turn.private);
-            format!("{}. {}{repeats}: {text}", reminder.id, moment(tx, reminder.due))
+            format!("{}. {}{repeats}{until}{task}{paused}: {text}", reminder.id, moment(tx, reminder.due))
         });
         let lines: Vec<_> = lines.collect();
         Ok(if lines.is_empty() { "This chat has no reminders.".into() } else { lines.join("\n") })

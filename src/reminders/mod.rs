@@ -2,6 +2,13 @@
 
 mod chat;
 mod reminder;
+mod repeat;
 pub mod scheduler;
+mod words;
 
-pub use self::{chat::ChatReminders, reminder::Reminder};
+pub use self::{
+    chat::ChatReminders,
+    reminder::{MAX_TEXT_CHARS, Reminder, ReminderState, TaskState},
+    repeat::{Interval, IntervalUnit, Repeat},
+    words::{day_in_words, moment_in_words, schedule_in_words},
+};

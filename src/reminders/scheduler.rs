@@ -3,25 +3,30 @@
 use anyhow::{Context, Result};
 use chrono::Duration;
 
-use super::reminder::Reminder;
+use super::{
+    reminder::{Reminder, ReminderState},
+    repeat::Repeat,
+};
 use crate::{
     access,
     domain::{
         clock::Time,
         conversation::Conversation,
-        ids::{ReminderId, UserId},
+        ids::UserId,
         outgoing::Post,
         schedule::Cron,
         work::{Job, MessageOrigin, ProcessRole, RunTrigger, Work},
     },
     home::HomeTx,
     speech::Speech,
-    store::Turn,
+    store::{StateKey, Turn},
     text::{contains_quote, escape_markdown},
     wording::say,
 };
 
 const MAINTENANCE_CRON: &str = "30 4 * * *";
+/// A clock that is set back by less than this repeats nothing.
+pub const CLOCK_TOLERANCE: Duration = Duration::minutes(5);
 const LATE_AFTER: Duration = Duration::minutes(2);
 
 /// Creates the built-in reminders, or moves them if their settings changed. One that fell due meanwhile stays due.
@@ -32,28 +37,24 @@ pub fn install_builtins(tx: &HomeTx) -> Result<()> {
         (Job::Maintain, "daily snapshot", MAINTENANCE_CRON),
     ];
     for (job, text, cron) in builtins {
-        if tx.db.builtin_reminder(&job)?.is_some_and(|it| it.cron.as_deref() == Some(cron) && it.zone == zone) {
+        if tx
+            .db
+            .builtin_reminder(&job)?
+            .is_some_and(|it| it.repeat == Some(Repeat::Cron(cron.into())) && it.zone == zone)
+        {
             continue;
         }
-        tx.db.add_reminder(&Reminder {
-            id: ReminderId(0),
-            conversation: Conversation::TERMINAL,
-            user: UserId::TERMINAL,
-            text: text.into(),
-            cron: Some(cron.into()),
-            zone,
-            due: Cron::parse(cron)?
-                .next_after(tx.now, zone)
-                .with_context(|| format!("the schedule {cron} never fires"))?,
-            private: false,
-            job: Some(job),
-        })?;
+        let due =
+            Cron::parse(cron)?.next_after(tx.now, zone).with_context(|| format!("the schedule {cron} never fires"))?;
+        let once = Reminder::new(Conversation::TERMINAL, UserId::TERMINAL, text, zone, due);
+        tx.db.add_reminder(&Reminder { repeat: Some(Repeat::Cron(cron.into())), job: Some(job), ..once })?;
     }
     Ok(())
 }
 
 /// Queues all that is due on this side, and returns when the next thing is.
 pub fn tick(tx: &HomeTx, role: ProcessRole) -> Result<Option<Time>> {
+    follow_clock(tx)?;
     let terminal = role == ProcessRole::Terminal;
     let with_builtin = tx.owner_conversation()?.is_terminal() == terminal;
     let mut next = loop {
@@ -72,11 +73,32 @@ pub fn tick(tx: &HomeTx, role: ProcessRole) -> Result<Option<Time>> {
     Ok(next)
 }
 
+/// A clock that ran ahead has pushed every repeat into its own future, or past its end. Once it is set back, they return.
+fn follow_clock(tx: &HomeTx) -> Result<()> {
+    let last = tx.db.state::<Time>(StateKey::ScheduledAt)?;
+    tx.db.set_state(StateKey::ScheduledAt, tx.now)?;
+    if last.is_some_and(|last| last <= tx.now + CLOCK_TOLERANCE) {
+        return Ok(());
+    }
+    for reminder in tx.db.repeating_reminders()?.into_iter().filter(|it| it.state != ReminderState::Paused) {
+        let has_ended = reminder.state == ReminderState::Ended;
+        if let Some(due) = reminder.next_after(tx.now).filter(|due| has_ended || *due < reminder.due) {
+            tx.db.save_reminder(&Reminder { due, state: ReminderState::Active, ..reminder })?;
+        }
+    }
+    let latest = tx.now + Duration::minutes(tx.settings.learning.heartbeat_minutes.into());
+    for (conversation, due) in tx.db.quiet_times()? {
+        tx.db.update_conversation(conversation, |state| state.quiet_at = Some(due.min(latest)))?;
+    }
+    Ok(())
+}
+
 fn fire(tx: &HomeTx, role: ProcessRole, reminder: &Reminder) -> Result<()> {
     // The next time is counted from now, which merges the repeats that were missed.
-    match reminder.cron.as_deref().and_then(|cron| Cron::parse(cron).ok()?.next_after(tx.now, reminder.zone)) {
-        Some(next) => tx.db.postpone_reminder(reminder.id, next)?,
-        None => tx.db.remove_reminder(reminder.id)?,
+    match reminder.next_after(tx.now) {
+        Some(due) => tx.db.save_reminder(&Reminder { due, ..reminder.clone() })?,
+        None if reminder.repeat.is_none() && reminder.task.is_none() => tx.db.remove_reminder(reminder.id)?,
+        None => tx.db.save_reminder(&Reminder { state: ReminderState::Ended, ..reminder.clone() })?,
     }
     // What was set in the terminal reaches the DM when it is the daemon that sees it fall due.
     let to = if role.serves(reminder.conversation.chat) { reminder.conversation } else { tx.owner_conversation()? };
@@ -84,7 +106,7 @@ fn fire(tx: &HomeTx, role: ProcessRole, reminder: &Reminder) -> Result<()> {
         return tx.db.add_job(to.chat, job).map(drop);
     }
     // Repeats merge too while the last one still waits, as it does during /pause.
-    let waits = reminder.cron.is_some() && tx.db.reminder_waits(to, reminder.user, &reminder.text)?;
+    let waits = reminder.repeat.is_some() && tx.db.reminder_waits(to, reminder.user, &reminder.text)?;
     if !waits && access::admits(tx, reminder.user, to.chat)? {
         let work = Work::Reminder { text: reminder.text.clone(), due: reminder.due };
         let queued = tx.db.enqueue(to, reminder.user, &work)?;

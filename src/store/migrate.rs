@@ -10,6 +10,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/001_initial.sql"),
     include_str!("../../migrations/002_search.sql"),
     include_str!("../../migrations/003_holding.sql"),
+    include_str!("../../migrations/004_assistant.sql"),
 ];
 
 /// How long a read-only connection waits for a lock.

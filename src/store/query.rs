@@ -33,7 +33,7 @@ const VIEWS: [(&str, &str); 5] = [
     (
         "messages",
         "SELECT chat_id, topic_id, message_id, user_id, direction, origin, text, reactions, edits, reply_to, turn_id, timestamp
-         FROM main.messages WHERE {visible}",
+         FROM main.messages WHERE file_id IS NULL AND {visible}",
     ),
     (
         "tool_calls",
@@ -41,7 +41,7 @@ const VIEWS: [(&str, &str); 5] = [
          FROM main.tool_calls JOIN main.turns ON turns.id = turn_id WHERE {visible}",
     ),
     ("users", "SELECT id, id AS user_id, name, username, language FROM main.users"),
-    ("reminders", "SELECT id, chat_id, user_id, text, cron, zone, due_at FROM main.reminders WHERE {visible}"),
+    ("reminders", "SELECT id, chat_id, user_id, text, cron, zone, due_at FROM main.reminders WHERE state IN ('active', 'paused') AND {visible}"),
     (
         "lessons",
         "SELECT id, status, record ->> 'kind' AS kind, record ->> 'topic' AS topic, record ->> 'tag' AS tag,

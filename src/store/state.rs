@@ -23,6 +23,8 @@ pub enum StateKey {
     IndexedTo,
     /// When this database came out of a backup, in Unix time.
     RestoredAt,
+    /// When the schedule was last looked at, by which a clock that was set back is noticed.
+    ScheduledAt,
     /// When a turn was last taken up again.
     ResumedAt,
     /// The turn whose 👎 the owner was last asked about.

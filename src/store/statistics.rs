@@ -34,7 +34,7 @@ super::sql::as_words!(Purpose);
 impl Db {
     pub fn add_tokens(&self, day: NaiveDate, purpose: Purpose, user: UserId, tokens: u64) -> Result<()> {
         self.run(
-            "INSERT INTO usage VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET tokens = tokens + ?4",
+            "INSERT INTO usage (day, purpose, user_id, tokens) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET tokens = tokens + ?4",
             (day.to_string(), purpose, user, u32::try_from(tokens).unwrap_or(u32::MAX)),
         )
         .map(drop)

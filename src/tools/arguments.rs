@@ -38,6 +38,7 @@ pub fn coerce(mut arguments: Value, schema: &Value) -> Value {
             (Some("integer"), Value::Number(number)) if number.is_f64() => {
                 number.as_f64().map(|it| (it.round() as i64).into())
             }
+            (Some("boolean"), Value::String(word)) => word.trim().to_lowercase().parse::<bool>().ok().map(Value::from),
             (Some("string"), Value::Number(number)) => Some(number.to_string().into()),
             (Some("array"), Value::String(text)) => Some(text.split(',').map(str::trim).collect()),
             _ => None,

@@ -1,12 +1,12 @@
 //! Tools that feed the lesson pipeline.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{arguments::NoArguments, context::ToolContext, rights::Rights, toolbox::Toolbox};
 use crate::{
-    domain::{conversation::Scope, ids::LessonId, tag::Tag},
+    domain::{conversation::Scope, ids::LessonId, schedule::parse_day, tag::Tag},
     lessons::{Kind, Lesson, Proposal, Severity, Signal, Source, check_wording},
     text::{clip, one_line},
 };
@@ -50,8 +50,7 @@ fn record(context: &ToolContext, given: RecordLessonArgs) -> Result<String> {
         tag: given.tag.unwrap_or_default(),
         ..Lesson::new(given.kind, &given.topic, &given.fix, Source::Talk, context.now())
     };
-    draft.until =
-        given.until.map(|date| date.trim().parse()).transpose().context("until is a date such as 2027-03-01")?;
+    draft.until = given.until.as_deref().map(parse_day).transpose()?;
     let same_as = given.same_as.filter(|id| *id > 0).map(LessonId);
     context.propose(Proposal { draft, quote: Some(&given.quote), same_as, about: given.about.as_deref() })
 }

@@ -265,7 +265,7 @@ impl Bot {
                  UNION ALL SELECT 'outbox ' || post FROM outbox WHERE chat_id <> 0
                  UNION ALL SELECT 'job ' || job FROM jobs WHERE chat_id <> 0
                  UNION ALL SELECT 'decision ' || wish FROM decisions WHERE state IN ('wanted', 'planned', 'written')
-                 UNION ALL SELECT 'reminder ' || text FROM reminders WHERE (chat_id <> 0 OR job NOTNULL) AND {}
+                 UNION ALL SELECT 'reminder ' || text FROM reminders WHERE state = 'active' AND (chat_id <> 0 OR job NOTNULL) AND {}
                  UNION ALL SELECT 'heartbeat' FROM conversations WHERE chat_id <> 0 AND {}",
                 due("due_at"),
                 due("quiet_at")

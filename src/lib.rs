@@ -16,6 +16,7 @@ pub mod wording;
 
 pub mod checks;
 pub mod http;
+pub mod sandbox;
 
 pub mod llm;
 pub mod mcp;

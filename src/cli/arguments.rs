@@ -97,6 +97,8 @@ pub enum Command {
     Restore { file: PathBuf },
     /// Exit 0 if the daemon has heard from Telegram lately
     Health,
+    #[command(name = crate::sandbox::SUPERVISE, hide = true)]
+    Supervise,
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
     #[command(name = document::READ_PDF, hide = true)]

@@ -34,6 +34,7 @@ use crate::{
     home::HomeTx,
     reflection::Busy,
     review::after_decision,
+    sandbox,
     store::NewerFormat,
     text::escape_markdown,
 };
@@ -42,6 +43,9 @@ pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     if matches!(arguments.command, Some(Command::ReadPdf)) {
         return document::read_pdf_from_stdin();
+    }
+    if matches!(arguments.command, Some(Command::Supervise)) {
+        return sandbox::supervise();
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(anyhow::Error::from);
     let result = runtime.and_then(|runtime| {
@@ -104,6 +108,7 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::Doctor => doctor::run(&sources, Arc::new(SystemClock), json).await?,
         Command::Backup { file } => backup::backup(&sources, &file).await?,
         Command::Restore { file } => print(&restore(&sources.home()?, &file)?.join("\n"))?,
+        Command::Supervise => {}
         Command::Health => {
             anyhow::ensure!(
                 daemon::is_healthy(&sources.home()?),

@@ -88,7 +88,7 @@ fn settings(sources: &Sources, variables: &Variables, home: PathBuf) -> Result<S
     let model = models::main(variables, &network)?;
     let mut backups: Backups = yaml.group("backups")?;
     backups.folder = backups.folder.map(|folder| sources.resolve(folder, &home)).transpose()?;
-    let settings = Settings {
+    let mut settings = Settings {
         home,
         telegram: telegram(variables, &network)?,
         owner: variables.parsed("EXAMEN_OWNER_ID", owner)?,
@@ -106,10 +106,11 @@ fn settings(sources: &Sources, variables: &Variables, home: PathBuf) -> Result<S
         learning: yaml.group("learning")?,
         housekeeping: yaml.group("housekeeping")?,
         web: web(variables)?,
-        mcp_servers: mcp::servers(variables, &network)?,
+        mcp_servers: BTreeMap::new(),
         backups,
         network,
     };
+    settings.mcp_servers = mcp::servers(sources, variables, &settings)?;
     check_ranges(&settings, yaml)?;
     Ok(settings)
 }

@@ -231,15 +231,34 @@ pub struct McpServer {
     pub transport: McpTransport,
     /// Offer its tools to guests and groups too.
     pub everyone: bool,
-    /// Tools that run only after the owner's tap; `*` stands for all.
-    pub ask: Vec<String>,
+    /// The only tools that wait for the owner's tap; `*` stands for all.
+    pub ask: Option<Vec<String>>,
+    /// The only tools that don't, as other clients write it.
+    pub always_allow: Option<Vec<String>>,
     pub timeout: Duration,
     pub network: Network,
+    /// What in its entry has no effect.
+    pub warnings: Vec<String>,
+}
+
+/// Where a server on stdio starts and what it is kept out of. All paths are absolute.
+#[derive(Debug, Clone)]
+pub struct McpPlaces {
+    pub cwd: Option<PathBuf>,
+    /// Opened to it.
+    pub folders: Vec<PathBuf>,
+    pub unconfined: bool,
+    pub home: PathBuf,
+    pub backups: PathBuf,
+    /// Examen's `HOME`.
+    pub user_folder: Option<PathBuf>,
+    /// Where Examen was started.
+    pub current_dir: PathBuf,
 }
 
 #[derive(Debug, Clone)]
 pub enum McpTransport {
-    Stdio { command: String, args: Vec<String>, env: BTreeMap<String, SecretString> },
+    Stdio { command: String, args: Vec<String>, env: BTreeMap<String, SecretString>, places: McpPlaces },
     Http { url: Url, headers: BTreeMap<String, SecretString> },
 }
 

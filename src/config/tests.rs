@@ -127,7 +127,7 @@ fn the_documented_example_loads_and_shows_the_true_defaults() {
     let settings = load(&format!("TRACKER_TOKEN={KEY}"), example).unwrap();
     assert_eq!((&settings.limits, &settings.learning), (&Limits::default(), &Learning::default()));
     assert_eq!((&settings.housekeeping, &settings.backups), (&Housekeeping::default(), &Backups::default()));
-    assert_eq!(settings.mcp_servers["tracker"].ask, ["create_ticket"]);
+    assert_eq!(settings.mcp_servers["tracker"].ask, Some(vec!["create_ticket".into()]));
     assert_eq!(settings.secrets(), [KEY]);
     assert!(!format!("{settings:?}").contains(KEY));
     assert!(load(include_str!("../../.env.example"), "").is_ok());

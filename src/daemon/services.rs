@@ -14,6 +14,7 @@ use crate::{
     mcp::Mcp,
     reflection::Reflector,
     review::after_decision,
+    sandbox::Sandbox,
     tools::{Permits, toolbox},
     web::Web,
 };
@@ -43,11 +44,12 @@ impl Services {
         clock: SharedClock,
         reader: Reader,
     ) -> Result<Self> {
+        let sandbox = Sandbox::new(reader.program(), clock.clone());
         let (home, writer) = Home::open(settings, clock.clone()).await?;
         let (setup, applier, permits) =
             (home.setup(), Applier::new(home.clone(), writer, after_decision), Permits::default());
-        let (web, mcp) =
-            (Web::new(&setup.settings.web).with_reader(reader.clone()), Mcp::start(&setup.settings.mcp_servers, clock));
+        let web = Web::new(&setup.settings.web).with_reader(reader.clone());
+        let mcp = Mcp::start(&setup.settings.mcp_servers, &sandbox, clock);
         let tools = toolbox(&home, Arc::new(applier.clone()), web, mcp.clone(), permits.clone());
         let agent = Agent { home: home.clone(), tools: Arc::new(tools) };
         Ok(Self {

@@ -31,6 +31,10 @@ impl Reader {
         Self { program: program.into().into() }
     }
 
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
     /// The content decides what a file is. Its name and type only settle doubts.
     pub async fn text_of(&self, name: &str, mime: Option<&str>, bytes: Vec<u8>) -> Result<String, Unreadable> {
         if bytes.len() > MAX_BYTES {

@@ -21,6 +21,7 @@ use super::process::Process;
 use crate::{
     config::{McpServer, McpTransport, Network},
     http,
+    sandbox::Sandbox,
 };
 
 const MAX_TOOL_PAGES: usize = 50;
@@ -57,11 +58,11 @@ impl ClientHandler for SessionHandler {
 
 impl Connection {
     /// The handshake goes first: older servers crash on a discovery request, and newer ones just decline it.
-    pub async fn open(server: &McpServer, catalog: &SharedCatalog) -> Result<Self> {
-        let connection = match Self::start(server, catalog, ClientLifecycleMode::Initialize).await {
+    pub async fn open(server: &McpServer, sandbox: &Sandbox, catalog: &SharedCatalog) -> Result<Self> {
+        let connection = match Self::start(server, sandbox, catalog, ClientLifecycleMode::Initialize).await {
             Err(declined) if matches!(declined.downcast_ref(), Some(ClientInitializeError::JsonRpcError(_))) => {
                 let discover = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
-                Self::start(server, catalog, discover).await.map_err(|_| declined)?
+                Self::start(server, sandbox, catalog, discover).await.map_err(|_| declined)?
             }
             outcome => outcome?,
         };
@@ -70,11 +71,16 @@ impl Connection {
         Ok(connection)
     }
 
-    async fn start(server: &McpServer, catalog: &SharedCatalog, lifecycle: ClientLifecycleMode) -> Result<Self> {
+    async fn start(
+        server: &McpServer,
+        sandbox: &Sandbox,
+        catalog: &SharedCatalog,
+        lifecycle: ClientLifecycleMode,
+    ) -> Result<Self> {
         let client = SessionHandler { catalog: catalog.clone() };
         match &server.transport {
-            McpTransport::Stdio { command, args, env } => {
-                let (process, pipes) = Process::spawn(command, args, env, &server.network)?;
+            McpTransport::Stdio { command, args, env, places } => {
+                let (process, pipes) = Process::spawn(command, args, env, places, &server.network, sandbox).await?;
                 match client.serve_with_lifecycle(pipes, lifecycle).await {
                     Ok(service) => Ok(Self { service, _process: Some(process) }),
                     Err(ClientInitializeError::ConnectionClosed(_) | ClientInitializeError::TransportError { .. }) => {

@@ -1,5 +1,7 @@
 //! Tools of MCP servers, over stdio and streamable HTTP. The only user of rmcp.
 
+mod asking;
+mod confinement;
 mod connection;
 mod content;
 mod naming;
@@ -19,8 +21,12 @@ use rmcp::model::Tool;
 use serde_json::Value;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use self::server::ManagedServer;
-use crate::{config::McpServer, domain::clock::SharedClock};
+pub use self::asking::McpAsk;
+use self::{
+    asking::{unknown_in_ask, when_to_ask},
+    server::ManagedServer,
+};
+use crate::{config::McpServer, domain::clock::SharedClock, sandbox::Sandbox};
 
 #[derive(Clone)]
 pub struct Mcp(Arc<Servers>);
@@ -38,7 +44,7 @@ pub struct McpTool {
     pub description: String,
     pub schema: Value,
     pub everyone: bool,
-    pub ask: bool,
+    pub ask: McpAsk,
 }
 
 struct ListedTool<'a> {
@@ -49,9 +55,11 @@ struct ListedTool<'a> {
 
 impl Mcp {
     /// Returns at once and connects in the background. Child processes end when the last clone is dropped.
-    pub fn start(servers: &BTreeMap<String, McpServer>, clock: SharedClock) -> Self {
+    pub fn start(servers: &BTreeMap<String, McpServer>, sandbox: &Sandbox, clock: SharedClock) -> Self {
         let stop = CancellationToken::new();
-        let all = servers.iter().map(|(name, config)| ManagedServer::start(name, config, clock.clone(), stop.clone()));
+        let all = servers
+            .iter()
+            .map(|(name, config)| ManagedServer::start(name, config, sandbox, clock.clone(), stop.clone()));
         Self(Arc::new(Servers { all: all.collect(), clock, _stop_connecting: stop.drop_guard() }))
     }
 
@@ -80,7 +88,7 @@ impl Mcp {
     pub fn status(&self) -> Vec<(String, Result<usize, String>)> {
         let status = |server: &ManagedServer| {
             let count = server.status()?;
-            unknown_in_ask(server, &self.named_tools(server)).map_or(Ok(count), |name| {
+            unknown_in_ask(&server.config, &self.named_tools(server)).map_or(Ok(count), |name| {
                 Err(format!("it has no tool {name}, so all its tools ask first; correct that name under `ask`"))
             })
         };
@@ -98,7 +106,7 @@ impl Mcp {
         let mut listed_tools = Vec::new();
         for server in &self.0.all {
             let tools = self.named_tools(server);
-            let has_unknown_ask = unknown_in_ask(server, &tools).is_some();
+            let has_unknown_ask = unknown_in_ask(&server.config, &tools).is_some();
             let mut instructions = server.instructions();
             for (name, remote) in tools {
                 if !taken.insert(name.clone()) {
@@ -112,8 +120,7 @@ impl Mcp {
                     description,
                     schema: content::schema(&remote),
                     everyone: server.config.everyone,
-                    ask: has_unknown_ask
-                        || server.config.ask.iter().any(|asked| ["*", &remote.name, &name].contains(&asked.as_str())),
+                    ask: if has_unknown_ask { McpAsk::Always } else { when_to_ask(&server.config, &name, &remote) },
                     name,
                 };
                 listed_tools.push(ListedTool { server, remote_name: remote.name.into_owned(), tool });
@@ -121,10 +128,4 @@ impl Mcp {
         }
         listed_tools
     }
-}
-
-/// A misspelt name must not let the tool that was meant run unasked.
-fn unknown_in_ask<'a>(server: &'a ManagedServer, tools: &[(String, Tool)]) -> Option<&'a String> {
-    let is_offered = |asked: &str| tools.iter().any(|(name, tool)| name == asked || tool.name == asked);
-    server.config.ask.iter().find(|asked| *asked != "*" && !is_offered(asked))
 }

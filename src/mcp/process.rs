@@ -1,8 +1,8 @@
-//! A server's child process: it inherits none of our secrets, and it ends with everything it started.
+//! A server's child process: it is confined, it inherits none of our secrets, and it ends with everything it started.
 
 use std::{collections::BTreeMap, process::Stdio, time::Duration};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use rustix::process::{Pid, Signal, kill_process_group};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::{
@@ -11,13 +11,19 @@ use tokio::{
     sync::watch,
 };
 
-use crate::config::Network;
+use super::confinement::confine;
+use crate::{
+    config::{McpPlaces, Network},
+    sandbox::{self, Sandbox, Supervisor},
+};
 
 const INHERITED_VARIABLES: [&str; 3] = ["PATH", "HOME", "LANG"];
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_LINE_BYTES: u64 = 4096;
 
 pub struct Process {
+    _supervisor: Option<Supervisor>,
+    /// Of an unconfined server, which has no supervisor.
     group: Option<ProcessGroup>,
     last_line: watch::Receiver<String>,
 }
@@ -27,34 +33,46 @@ pub struct Process {
 struct ProcessGroup(Child);
 
 impl Process {
-    pub fn spawn(
+    pub async fn spawn(
         command: &str,
         args: &[String],
         env: &BTreeMap<String, SecretString>,
+        places: &McpPlaces,
         network: &Network,
+        sandbox: &Sandbox,
     ) -> Result<(Self, (ChildStdout, ChildStdin))> {
-        let mut for_network = network.child_environment();
-        for_network.retain(|name, _| !env.keys().any(|own| own.eq_ignore_ascii_case(name)));
-        let mut child = Command::new(command)
-            .args(args)
-            .env_clear()
-            .envs(INHERITED_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
-            .envs(for_network)
-            .envs(env.iter().map(|(name, value)| (name, value.expose_secret())))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .process_group(0)
-            .kill_on_drop(true)
-            .spawn()
-            .map_err(|error| anyhow!("can't run {command}: {error}"))?;
-        let stdout = child.stdout.take().context("the process has no output pipe")?;
-        let stdin = child.stdin.take().context("the process has no input pipe")?;
-        let (sender, last_line) = watch::channel(String::new());
-        if let Some(stderr) = child.stderr.take() {
-            tokio::spawn(keep_last_line(stderr, sender));
+        let own: BTreeMap<_, _> =
+            env.iter().map(|(name, value)| (name.clone(), value.expose_secret().to_owned())).collect();
+        let mut inherited = network.child_environment();
+        inherited.retain(|name, _| !own.keys().any(|own| own.eq_ignore_ascii_case(name)));
+        inherited
+            .extend(INHERITED_VARIABLES.iter().filter_map(|name| Some((name.to_string(), std::env::var(name).ok()?))));
+        if places.unconfined {
+            let mut child = Command::new(command)
+                .args(args)
+                .env_clear()
+                .envs(inherited)
+                .envs(own)
+                .current_dir(places.cwd.as_deref().unwrap_or(".".as_ref()))
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .process_group(0)
+                .kill_on_drop(true)
+                .spawn()
+                .map_err(|error| anyhow!("can't run {command}: {error}"))?;
+            let (pipes, last_line) = take_pipes(&mut child)?;
+            return Ok((Self { _supervisor: None, group: Some(ProcessGroup(child)), last_line }, pipes));
         }
-        Ok((Self { group: Some(ProcessGroup(child)), last_line }, (stdout, stdin)))
+        if let Some(obstacle) = sandbox::obstacle() {
+            bail!("it can't be confined, because {obstacle}");
+        }
+        let (command, args, places) = (command.to_owned(), args.to_vec(), places.clone());
+        let examen = sandbox.program().to_owned();
+        let confined = tokio::task::spawn_blocking(move || confine(&command, &args, inherited, own, &places, &examen));
+        let mut supervisor = sandbox.start_server(confined.await??)?;
+        let (pipes, last_line) = take_pipes(&mut supervisor.0)?;
+        Ok((Self { _supervisor: Some(supervisor), group: None, last_line }, pipes))
     }
 
     /// The last line on its standard error, which usually says why it stopped.
@@ -63,6 +81,15 @@ impl Process {
         let _ = tokio::time::timeout(Duration::from_millis(500), line.wait_for(|_| false)).await;
         Some(line.borrow().clone()).filter(|line| !line.is_empty())
     }
+}
+
+fn take_pipes(child: &mut Child) -> Result<((ChildStdout, ChildStdin), watch::Receiver<String>)> {
+    let stdout = child.stdout.take().context("the process has no output pipe")?;
+    let stdin = child.stdin.take().context("the process has no input pipe")?;
+    let stderr = child.stderr.take().context("the process has no error pipe")?;
+    let (sender, last_line) = watch::channel(String::new());
+    tokio::spawn(keep_last_line(stderr, sender));
+    Ok(((stdout, stdin), last_line))
 }
 
 async fn keep_last_line(stderr: ChildStderr, last_line: watch::Sender<String>) {

@@ -21,6 +21,7 @@ use super::{
 use crate::{
     config::{McpServer, McpTransport},
     domain::clock::SharedClock,
+    sandbox::{self, Sandbox},
     text::{clip, one_line},
 };
 
@@ -33,6 +34,7 @@ const MAX_PAUSE: Duration = Duration::from_secs(300);
 pub struct ManagedServer {
     pub name: String,
     pub config: McpServer,
+    sandbox: Sandbox,
     clock: SharedClock,
     runtime: Handle,
     stop: CancellationToken,
@@ -57,10 +59,20 @@ enum ConnectionState {
 }
 
 impl ManagedServer {
-    pub fn start(name: &str, config: &McpServer, clock: SharedClock, stop: CancellationToken) -> Arc<Self> {
+    pub fn start(
+        name: &str,
+        config: &McpServer,
+        sandbox: &Sandbox,
+        clock: SharedClock,
+        stop: CancellationToken,
+    ) -> Arc<Self> {
+        for warning in &config.warnings {
+            tracing::warn!("{warning}");
+        }
         let server = Arc::new(Self {
             name: name.to_owned(),
             config: config.clone(),
+            sandbox: sandbox.clone(),
             clock,
             runtime: Handle::current(),
             stop,
@@ -153,7 +165,7 @@ impl ManagedServer {
             _ => FIRST_PAUSE,
         };
         let limit = CONNECT_TIMEOUT.max(self.config.timeout);
-        let opened = self.within(limit, Box::pin(Connection::open(&self.config, &self.catalog))).await;
+        let opened = self.within(limit, Box::pin(Connection::open(&self.config, &self.sandbox, &self.catalog))).await;
         match opened.unwrap_or_else(|| Err(anyhow!("no answer within {limit:?}"))) {
             Ok(connection) => {
                 let connection = Arc::new(connection);
@@ -161,8 +173,17 @@ impl ManagedServer {
                 Ok(connection)
             }
             Err(error) => {
-                let remedy = match self.config.transport {
-                    McpTransport::Stdio { .. } => "check that it is installed, and its command, args and env",
+                let remedy = match &self.config.transport {
+                    McpTransport::Stdio { places, .. } if places.unconfined => {
+                        "check that it is installed, and its command, args and env"
+                    }
+                    McpTransport::Stdio { .. } if !sandbox::is_available() => {
+                        "if you trust it with Examen's keys and files, give it `unconfined: true`"
+                    }
+                    McpTransport::Stdio { .. } => {
+                        "check that it is installed, its command, args and env, and its `folders` if it needs any of \
+                         Examen's home,"
+                    }
                     McpTransport::Http { .. } => "check that it is running, and its url and headers",
                 };
                 let problem = format!("{}; {remedy} under mcpServers", self.printable(error.to_string()));

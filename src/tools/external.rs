@@ -75,7 +75,7 @@ impl ToolSource for McpTools {
                 Arc::new(RemoteTool {
                     spec: ToolSpec { name, description, schema },
                     everyone,
-                    ask,
+                    ask: ask == crate::mcp::McpAsk::Always,
                     mcp: self.0.clone(),
                 }) as Arc<dyn Tool>
             })

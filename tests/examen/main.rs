@@ -29,6 +29,7 @@ mod remembering;
 mod reminders;
 mod review;
 mod sample_home;
+mod sandbox;
 mod seams;
 mod search;
 mod setup;

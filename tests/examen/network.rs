@@ -12,7 +12,6 @@ use std::{
 use examen::{
     config::{Settings, Sources},
     http,
-    mcp::Mcp,
     telegram::Telegram,
     web::Web,
 };
@@ -20,7 +19,11 @@ use rustls::{ServerConfig, ServerConnection, StreamOwned, pki_types::PrivateKeyD
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
-use crate::support::{clock::TestClock, mcp::FakeMcp, site::Site};
+use crate::support::{
+    clock::TestClock,
+    mcp::{FakeMcp, start_servers},
+    site::Site,
+};
 
 fn sources(home: &Path, env_file: &str, yaml: &str) -> Sources {
     fs::write(home.join(".env"), env_file).unwrap();
@@ -76,7 +79,7 @@ async fn mcp_over_http_goes_through_the_proxy() {
     let decoy = Site::serve(axum::Router::new()).await;
     let proxy = socks_proxy(server.url().trim_start_matches("http://").trim_end_matches("/mcp")).await;
     let yaml = format!("mcpServers: {{ far: {{ url: '{}/mcp' }} }}", only_by_proxy(&decoy));
-    let mcp = Mcp::start(&load(&format!("ALL_PROXY={proxy}"), &yaml).unwrap().mcp_servers, TestClock::new());
+    let mcp = start_servers(&load(&format!("ALL_PROXY={proxy}"), &yaml).unwrap(), TestClock::new());
     mcp.settled(Duration::from_secs(30)).await;
     assert_eq!(mcp.status(), [("far".to_owned(), Ok(4))]);
 }

@@ -47,6 +47,7 @@ pub async fn examine(sources: &Sources, clock: SharedClock) -> Result<Vec<Diagno
     findings.insert(0, Diagnosis::new("settings", status, detail));
     findings.push(home::snapshots(&settings, clock.now()));
     findings.extend(services::proxy(&settings));
+    findings.extend(services::confinement(&settings));
     let as_in_a_turn = async {
         let home = SampleHome::open(settings.clone(), clock.clone()).await?;
         // A turn carries the servers' tools, so they come first.

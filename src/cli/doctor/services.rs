@@ -1,4 +1,4 @@
-//! The checks that ask a server: Telegram, MCP and the time.
+//! The checks that ask a server or the kernel: Telegram, MCP, confinement and the time.
 
 use std::{collections::BTreeSet, time::Duration};
 
@@ -9,7 +9,7 @@ use url::Position::{AfterPort, BeforeHost};
 
 use super::diagnosis::{Diagnosis, DiagnosisStatus};
 use crate::{
-    config::{Policy, Settings, TelegramSettings},
+    config::{McpTransport, Policy, Settings, TelegramSettings},
     domain::{
         clock::{SharedClock, Time},
         ids::UserId,
@@ -18,6 +18,7 @@ use crate::{
     http::{client_builder, proxy_for},
     llm::server_time,
     mcp::Mcp,
+    sandbox,
     telegram::Telegram,
 };
 
@@ -83,6 +84,30 @@ pub(super) fn proxy(settings: &Settings) -> Option<Diagnosis> {
         Some(format!("{} through {}://{}", server.host_str()?, proxy.scheme(), &proxy[BeforeHost..AfterPort]))
     }));
     (!routes.is_empty()).then(|| Diagnosis::new("proxy", DiagnosisStatus::Ok, Vec::from_iter(routes).join(", ")))
+}
+
+/// Also what has no effect in the entries of the MCP servers.
+pub(super) fn confinement(settings: &Settings) -> Vec<Diagnosis> {
+    let unconfined = settings.mcp_servers.iter().filter_map(|(name, server)| {
+        matches!(&server.transport, McpTransport::Stdio { places, .. } if places.unconfined).then_some(name.as_str())
+    });
+    let unconfined = Vec::from_iter(unconfined).join(", ");
+    let (status, detail) = match sandbox::obstacle() {
+        Some(obstacle) => (
+            DiagnosisStatus::Warning,
+            format!("{obstacle}; so the model can't run code, and an MCP server on stdio needs `unconfined: true`"),
+        ),
+        None if unconfined.is_empty() => {
+            (DiagnosisStatus::Ok, "Landlock and seccomp confine code and MCP servers".into())
+        }
+        None => (
+            DiagnosisStatus::Warning,
+            format!("{unconfined} can read .env and change rules; try `folders` in place of `unconfined`"),
+        ),
+    };
+    let warnings = settings.mcp_servers.values().flat_map(|server| &server.warnings);
+    let warnings = warnings.map(|warning| Diagnosis::new("mcpServers", DiagnosisStatus::Warning, warning));
+    [Diagnosis::new("confinement", status, detail)].into_iter().chain(warnings).collect()
 }
 
 pub(super) async fn mcp(mcp: &Mcp) -> Vec<Diagnosis> {

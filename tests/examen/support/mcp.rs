@@ -1,11 +1,8 @@
 //! An MCP server over streamable HTTP. Its tools: `echo` returns its `text`, `fail` reports it as an error,
 //! `measure` returns its `text` and its `data` as structured output, and `hang` never answers.
+//! All but `hang` are marked as read-only, and `measure` alone of those as reaching the open world.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::sync::{Arc, Mutex};
 
 use axum::{
     Json, Router,
@@ -14,12 +11,20 @@ use axum::{
     response::{IntoResponse, Response},
     routing::post,
 };
-use examen::config::{McpServer, McpTransport};
+use examen::{config::Settings, domain::clock::SharedClock, mcp::Mcp, sandbox::Sandbox};
 use serde_json::{Value, json};
 
 use super::site::Site;
 
 pub const KEY: &str = "fake-mcp-key";
+
+pub fn sandbox(clock: SharedClock) -> Sandbox {
+    Sandbox::new(env!("CARGO_BIN_EXE_examen"), clock)
+}
+
+pub fn start_servers(settings: &Settings, clock: SharedClock) -> Mcp {
+    Mcp::start(&settings.mcp_servers, &sandbox(clock.clone()), clock)
+}
 
 pub struct FakeMcp {
     site: Site,
@@ -45,16 +50,9 @@ impl FakeMcp {
         self.site.url("/mcp")
     }
 
-    pub fn settings(&self) -> McpServer {
-        let headers = BTreeMap::from([("Authorization".to_owned(), format!("Bearer {KEY}").into())]);
-        let transport = McpTransport::Http { url: self.url().parse().unwrap(), headers };
-        McpServer {
-            transport,
-            everyone: false,
-            ask: Vec::new(),
-            timeout: Duration::from_secs(60),
-            network: Default::default(),
-        }
+    /// Its entry under `mcpServers`.
+    pub fn entry(&self) -> Value {
+        json!({ "url": self.url(), "headers": { "Authorization": format!("Bearer {KEY}") } })
     }
 
     /// The name and arguments of each tool call so far.
@@ -100,6 +98,7 @@ async fn answer(State(seen): State<Arc<Mutex<Seen>>>, headers: HeaderMap, Json(r
     };
     let text = json!([{ "type": "text", "text": params["arguments"]["text"] }]);
     let takes_text = json!({ "type": "object", "properties": { "text": { "type": "string" } } });
+    let local = json!({ "readOnlyHint": true, "openWorldHint": false });
     let result = match (request["method"].as_str().unwrap(), params["name"].as_str()) {
         ("initialize", _) => json!({
             "protocolVersion": "2025-06-18",
@@ -108,12 +107,15 @@ async fn answer(State(seen): State<Arc<Mutex<Seen>>>, headers: HeaderMap, Json(r
             "serverInfo": { "name": "fake", "version": "1" },
         }),
         ("tools/list", _) if params["cursor"].is_null() => json!({
-            "tools": [{ "name": "measure", "inputSchema": { "anyOf": [takes_text] } }, { "name": "hang", "inputSchema": {} }],
+            "tools": [
+                { "name": "measure", "inputSchema": { "anyOf": [takes_text] }, "annotations": { "readOnlyHint": true } },
+                { "name": "hang", "inputSchema": {}, "annotations": { "openWorldHint": false } },
+            ],
             "nextCursor": "rest",
         }),
         ("tools/list", _) => json!({ "tools": [
-            { "name": "fail", "inputSchema": takes_text },
-            { "name": "echo", "description": "Repeats a text.", "inputSchema": takes_text },
+            { "name": "fail", "inputSchema": takes_text, "annotations": local },
+            { "name": "echo", "description": "Repeats a text.", "inputSchema": takes_text, "annotations": local },
         ] }),
         ("tools/call", Some("echo")) => json!({ "content": text }),
         ("tools/call", Some("fail")) => json!({ "content": text, "isError": true }),

@@ -87,13 +87,18 @@ fn policy(places: &McpPlaces, examen: &Path, needed: impl Iterator<Item = PathBu
         files.limit(places.home.join(name), FileAccess::Closed);
     }
 
-    for path in needed {
+    // A server could have planted a link on the way, to be let in elsewhere at its next start.
+    let fixed: Vec<_> = HOME_CONTENTS.iter().map(|name| places.home.join(name)).chain([places.home.clone()]).collect();
+    let is_direct = |path: &PathBuf| {
+        path.ancestors().take_while(|step| !fixed.iter().any(|it| it == step)).all(|step| !step.is_symlink())
+    };
+    for path in needed.filter(is_direct) {
         files.open(path, FileAccess::Read);
     }
-    for folder in &places.folders {
+    for folder in places.folders.iter().filter(|folder| is_direct(folder)) {
         files.open(folder, FileAccess::Write);
     }
-    if places.folders.iter().any(|folder| is_same(folder, &places.home)) {
+    if places.folders.iter().any(|folder| is_direct(folder) && is_same(folder, &places.home)) {
         for name in HOME_CONTENTS {
             files.open(places.home.join(name), FileAccess::Write);
         }

@@ -388,6 +388,22 @@ async fn folders_open_a_part_of_the_home_but_never_its_keys_or_data() {
 }
 
 #[tokio::test]
+async fn a_link_that_a_server_plants_opens_nothing_at_its_next_start() {
+    let user = UserFolder::new();
+    user.save("work/out/result", "");
+    let keys = json!({ "cwd": "~/work", "folders": ["~/work/out", "shared", "shared/inner"] });
+    let home = user.path(".examen").display().to_string();
+    let Some(mcp) = confined(&user, keys.clone()).await else { return };
+    let plant = format!(
+        "rm -r out {home}/shared/inner && ln -s {home} out && ln -s {home}/prompts {home}/shared/inner \
+         && ln -s {home}/prompts/project.md sh && echo planted"
+    );
+    assert_eq!(run(&mcp, &plant).await, "planted");
+    let Some(mcp) = confined(&user, keys).await else { return };
+    assert!(run(&mcp, &format!("cat {home}/prompts/project.md || echo refused")).await.ends_with("refused"));
+}
+
+#[tokio::test]
 async fn a_servers_own_script_may_lie_in_the_home_and_its_cwd_is_kept() {
     let user = UserFolder::new();
     user.save(".examen/servers/desk.sh", SCRIPT);

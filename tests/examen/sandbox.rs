@@ -11,7 +11,7 @@ use std::{
 use chrono::TimeDelta;
 use examen::sandbox::{Script, ScriptOutput, is_available};
 
-use crate::support::{clock::TestClock, mcp::sandbox};
+use crate::support::{bot::Bot, clock::TestClock, mcp::sandbox};
 
 fn script(command: &str) -> Script {
     Script { command: command.into(), files: Vec::new(), hidden: Vec::new() }
@@ -93,6 +93,24 @@ async fn everyday_commands_work() {
         let python =
             format!("import asyncio, mimetypes, subprocess; mimetypes.init(); asyncio.run(asyncio.sleep(0)); {child}");
         assert_eq!(run(&format!("python3 -c \"{python}\"")).await, "Exit status 0.\n-15");
+    }
+}
+
+#[tokio::test]
+async fn matplotlib_draws_a_chart_where_it_is_installed() {
+    if is_refused_here().await {
+        return;
+    }
+    let output = run_script(script(
+        "python3 -c \"import matplotlib.pyplot as p; p.plot([1, 3]); p.title('Расходы'); p.savefig('chart.png')\"",
+    ))
+    .await;
+    match &output.files[..] {
+        [(name, bytes)] => assert!(name == "chart.png" && bytes.starts_with(b"\x89PNG"), "{name}"),
+        _ => assert!(
+            ["No module named 'matplotlib'", "not found"].iter().any(|it| output.text.contains(it)),
+            "{output:?}"
+        ),
     }
 }
 
@@ -260,6 +278,20 @@ async fn no_process_outlives_the_script_its_time_or_its_caller() {
         folder = folder_of_sleeper(seconds) => folder,
     };
     until(|| (sleepers(seconds).is_empty() && !folder.exists()).then_some(())).await;
+}
+
+#[tokio::test]
+async fn a_confined_process_ends_when_examen_is_killed() {
+    if is_refused_here().await {
+        return;
+    }
+    let seconds = unique_seconds();
+    let server = format!("trap '' TERM; setsid sleep {seconds} & wait");
+    let bot = Bot::new().await.yaml(&format!("mcpServers: {{ mute: {{ command: sh, args: [-c, \"{server}\"] }} }}"));
+    let mut examen = bot.spawn(&["chat"]);
+    until(|| sleepers(seconds).pop()).await;
+    examen.kill().await.unwrap();
+    until(|| sleepers(seconds).is_empty().then_some(())).await;
 }
 
 #[tokio::test]

@@ -171,6 +171,14 @@ media.too_large: Telegram lets bots fetch only up to 20 MB. Send a smaller file.
 media.no_transcription: voice notes need EXAMEN_TRANSCRIPTION_MODEL to be set. Please type it instead.
 media.picture: it isn't a JPEG, PNG, GIF or WebP under 3.7 MB. Send it as a photo.
 media.too_many: I look at {count} pictures at a time. Send it again.
+document.binary: I don't know this format. Send it as text, PDF, Word, Excel, PowerPoint or OpenDocument.
+document.damaged: it is damaged. Save it again, or paste its text.
+document.locked: it is locked with a password. Send a copy without one.
+document.old_format: it is in an old Office format. Save it as .docx, .xlsx, .pptx or PDF.
+document.no_text: it holds no text. If it is made of pictures, send them as photos.
+document.too_large: it holds over 20 MB of text. Send a part of it.
+document.too_complex: it takes too much time or memory to read. Send a part of it.
+document.no_reader: my reader didn't start. Examen needs a restart.
 permit.ask: |
   May I run **{tool}**? Asked by {who}.
   {arguments}

@@ -171,6 +171,14 @@ media.too_large: Telegram отдаёт ботам файлы только до 2
 media.no_transcription: для голосовых нужно задать EXAMEN_TRANSCRIPTION_MODEL. Пожалуйста, напишите текстом.
 media.picture: нужен JPEG, PNG, GIF или WebP до 3,7 МБ. Отправьте как фото.
 media.too_many: за раз я смотрю {count} {count|изображение|изображения|изображений}. Пришлите это ещё раз.
+document.binary: я не знаю этот формат. Пришлите текст, PDF, Word, Excel, PowerPoint или OpenDocument.
+document.damaged: файл повреждён. Сохраните его заново или вставьте текст.
+document.locked: файл защищён паролем. Пришлите копию без пароля.
+document.old_format: это старый формат Office. Сохраните файл как .docx, .xlsx, .pptx или PDF.
+document.no_text: в файле нет текста. Если он состоит из картинок, отправьте их как фото.
+document.too_large: в файле больше 20 МБ текста. Пришлите его часть.
+document.too_complex: на чтение уходит слишком много времени или памяти. Пришлите часть файла.
+document.no_reader: не запустилась программа чтения. Examen нужно перезапустить.
 permit.ask: |
   Можно запустить **{tool}**? Просит {who}.
   {arguments}

@@ -7,6 +7,7 @@
 
 pub mod text;
 
+pub mod child;
 pub mod domain;
 
 pub mod config;

@@ -121,6 +121,7 @@ impl Stage {
             sent_at: self.home().clock.now(),
             text: text.to_owned(),
             forwarded: voice == Voice::Forward,
+            forward: None,
             addressed: true,
             reply_to: None,
             album: None,

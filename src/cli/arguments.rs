@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use clap::{Parser, Subcommand};
 
 use super::init;
-use crate::{commands::LessonsCommand, document, domain::ids::DecisionId};
+use crate::{child, commands::LessonsCommand, domain::ids::DecisionId};
 
 /// A Telegram assistant that learns from your corrections, with your approval.
 #[derive(Parser)]
@@ -101,8 +101,8 @@ pub enum Command {
     Supervise,
     /// Print a completion script
     Completions { shell: clap_complete::Shell },
-    #[command(name = document::READ_PDF, hide = true)]
-    ReadPdf,
+    #[command(name = child::SUBCOMMAND, hide = true)]
+    ChildTask { name: String },
 }
 
 #[derive(Subcommand)]

@@ -4,6 +4,7 @@ mod arguments;
 mod backup;
 mod benchmark;
 mod chat;
+mod child_task;
 pub mod doctor;
 mod import;
 pub mod init;
@@ -29,7 +30,7 @@ use crate::{
     backup::restore,
     commands::{self, Response, View},
     config::Sources,
-    daemon, document,
+    daemon,
     domain::{Refused, clock::SystemClock},
     home::HomeTx,
     reflection::Busy,
@@ -41,8 +42,8 @@ use crate::{
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    if matches!(arguments.command, Some(Command::ReadPdf)) {
-        return document::read_pdf_from_stdin();
+    if let Some(Command::ChildTask { name }) = &arguments.command {
+        return child_task::serve(name);
     }
     if matches!(arguments.command, Some(Command::Supervise)) {
         return sandbox::supervise();
@@ -121,7 +122,7 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut Arguments::command(), "examen", &mut script);
             print(String::from_utf8(script)?.trim_end())?;
         }
-        Command::ReadPdf => {}
+        Command::ChildTask { .. } => {}
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -55,6 +55,7 @@ impl Engine {
                 sent_at: tx.now,
                 text,
                 forwarded: false,
+                forward: None,
                 addressed: true,
                 reply_to: None,
                 album: None,

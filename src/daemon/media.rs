@@ -94,7 +94,8 @@ async fn content(shared: &Shared, words: Words, attachment: &Attachment) -> Resu
         return Err(refuse(say!(words, "media.picture")));
     }
     let name = attachment.name.as_deref().unwrap_or_default();
-    let text = shared.services.reader.text_of(name, attachment.mime.as_deref(), bytes).await?;
+    let document = shared.services.reader.read(name, attachment.mime.as_deref(), bytes).await;
+    let text = document.map_err(|why| refuse(say!(words, why.key())))?.text;
     let room = setup.chat_model()?.context_tokens().min(MAX_DOCUMENT_CHARS);
     Ok(MediaContent::Text(match text.chars().nth(room) {
         Some(_) => prompts::piece("system-parts", "cut", &[("text", &clip(&text, room))]),

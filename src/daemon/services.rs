@@ -32,7 +32,7 @@ pub struct Services {
 }
 
 impl Services {
-    /// `reader` names the program that reads PDFs.
+    /// `reader` names the program that runs child tasks.
     pub async fn open(sources: Sources, clock: SharedClock, reader: Reader) -> Result<Self> {
         Self::with_settings(sources.load()?, sources, clock, reader).await
     }
@@ -44,13 +44,13 @@ impl Services {
         clock: SharedClock,
         reader: Reader,
     ) -> Result<Self> {
-        let sandbox = Sandbox::new(reader.program(), clock.clone());
+        let sandbox = Sandbox::new(reader.runner().program(), clock.clone());
         let (home, writer) = Home::open(settings, clock.clone()).await?;
         let (setup, applier, permits) =
             (home.setup(), Applier::new(home.clone(), writer, after_decision), Permits::default());
         let web = Web::new(&setup.settings.web).with_reader(reader.clone());
         let mcp = Mcp::start(&setup.settings.mcp_servers, &sandbox, clock);
-        let tools = toolbox(&home, Arc::new(applier.clone()), web, mcp.clone(), permits.clone());
+        let tools = toolbox(&home, Arc::new(applier.clone()), web, mcp.clone(), permits.clone(), reader.runner());
         let agent = Agent { home: home.clone(), tools: Arc::new(tools) };
         Ok(Self {
             reflector: Reflector::new(agent.clone()),

@@ -1,62 +1,93 @@
-//! The text of a file that came from outside: plain text in any usual encoding, or a PDF.
+//! The text of a file that came from outside. The content decides what a file is; its name and type only settle doubts.
 
+mod content;
 mod pdf;
 mod unreadable;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
+use std::{path::PathBuf, time::Duration};
+
+use serde::{Deserialize, Serialize};
+
+pub use self::{
+    content::{Document, ScannedPage},
+    unreadable::{MAX_BYTES, Unreadable},
+};
+use crate::{
+    child::{ChildRunner, ChildTask},
+    domain::encoding,
 };
 
-pub use pdf::{READ_PDF, read_pdf_from_stdin};
-
-pub use self::unreadable::{MAX_BYTES, Unreadable};
-use crate::domain::encoding;
-
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Reader {
-    program: Arc<Path>,
-}
-
-impl Default for Reader {
-    /// Reads PDFs with the running program.
-    fn default() -> Self {
-        Self::new(std::env::current_exe().unwrap_or_else(|_| env!("CARGO_PKG_NAME").into()))
-    }
+    runner: ChildRunner,
 }
 
 impl Reader {
-    /// `program` is a binary that answers to the subcommand [`READ_PDF`].
+    /// `program` is Examen's binary. The default is the running one.
     pub fn new(program: impl Into<PathBuf>) -> Self {
-        Self { program: program.into().into() }
+        Self { runner: ChildRunner::new(program) }
     }
 
-    pub fn program(&self) -> &Path {
-        &self.program
+    pub fn runner(&self) -> &ChildRunner {
+        &self.runner
     }
 
-    /// The content decides what a file is. Its name and type only settle doubts.
-    pub async fn text_of(&self, name: &str, mime: Option<&str>, bytes: Vec<u8>) -> Result<String, Unreadable> {
+    pub async fn read(&self, name: &str, mime: Option<&str>, bytes: Vec<u8>) -> Result<Document, Unreadable> {
         if bytes.len() > MAX_BYTES {
             return Err(Unreadable::TooLarge);
         }
-        let text = if is_pdf(name, mime, &bytes) {
-            pdf::read_in_child(&self.program, bytes).await?
-        } else {
-            let refusal = if claims_pdf(name, mime) { Unreadable::BrokenPdf } else { Unreadable::Binary };
-            tokio::task::spawn_blocking(move || encoding::decode(&bytes).ok()).await.ok().flatten().ok_or(refusal)?
-        };
-        if text.trim().is_empty() { Err(Unreadable::NoText) } else { Ok(text) }
+        let task = ReadDocument { name: name.to_lowercase(), mime: mime.unwrap_or_default().to_lowercase() };
+        self.runner.run(task, bytes).await?
     }
 }
 
+/// What the sender called the file, in lower case.
+#[derive(Serialize, Deserialize)]
+pub struct ReadDocument {
+    name: String,
+    mime: String,
+}
+
+impl ChildTask for ReadDocument {
+    const NAME: &'static str = "document";
+    const TIME_LIMIT: Duration = Duration::from_secs(20);
+    const MEMORY_BYTES: u64 = 512 << 20;
+    type Output = Result<Document, Unreadable>;
+
+    fn run(self, bytes: Vec<u8>) -> Self::Output {
+        let document = self.parse(bytes)?;
+        if document.text.len() > MAX_BYTES {
+            return Err(Unreadable::TooLarge);
+        }
+        if document.text.trim().is_empty() && document.unread_pages.is_empty() {
+            return Err(Unreadable::NoText);
+        }
+        Ok(document)
+    }
+}
+
+impl ReadDocument {
+    fn parse(&self, bytes: Vec<u8>) -> Result<Document, Unreadable> {
+        if is_pdf(&self.name, &self.mime, &bytes) {
+            return pdf::read(bytes);
+        }
+        let refusal = if claims_pdf(&self.name, &self.mime) { Unreadable::Damaged } else { Unreadable::Binary };
+        Ok(encoding::decode(&bytes).map_err(|_| refusal)?.into())
+    }
+}
+
+/// Whether the bytes are of a format that is not plain text, and may be one that [`Reader`] knows.
+pub fn is_packed(name: &str, mime: &str, bytes: &[u8]) -> bool {
+    is_pdf(name, mime, bytes)
+}
+
 /// A PDF may carry up to a kilobyte of anything before its header, but so may a note about PDFs.
-pub fn is_pdf(name: &str, mime: Option<&str>, bytes: &[u8]) -> bool {
+fn is_pdf(name: &str, mime: &str, bytes: &[u8]) -> bool {
     const HEADER: &[u8] = b"%PDF-";
     bytes.trim_ascii_start().starts_with(HEADER)
         || claims_pdf(name, mime) && bytes.windows(HEADER.len()).take(1024).any(|window| window == HEADER)
 }
 
-fn claims_pdf(name: &str, mime: Option<&str>) -> bool {
-    name.to_lowercase().ends_with(".pdf") || mime.is_some_and(|mime| mime.to_lowercase().starts_with("application/pdf"))
+fn claims_pdf(name: &str, mime: &str) -> bool {
+    name.to_lowercase().ends_with(".pdf") || mime.starts_with("application/pdf")
 }

@@ -29,14 +29,23 @@ pub struct Incoming {
     pub sent_at: Time,
     /// The text or caption. A leading `/command@this_bot` has lost its `@this_bot`.
     pub text: String,
-    /// Forwarded, or sent through another bot: not the sender's own words.
+    /// Forwarded, sent through another bot, or a contact's card: not the sender's own words.
     pub forwarded: bool,
+    pub forward: Option<ForwardOrigin>,
     /// Meant for the assistant: always in a DM; in a group a mention, a reply to it or a command.
     pub addressed: bool,
     pub reply_to: Option<Quoted>,
     /// Shared by the messages of one album.
     pub album: Option<String>,
     pub attachment: Option<Attachment>,
+}
+
+/// Who first wrote a forwarded message, and when.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ForwardOrigin {
+    /// One line, which the author chose.
+    pub author: String,
+    pub date: Time,
 }
 
 /// The message that another one answers.
@@ -46,6 +55,7 @@ pub struct Quoted {
     pub id: Option<MessageId>,
     /// The selected part, or all of it.
     pub text: String,
+    pub attachment: Option<Attachment>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -62,6 +72,7 @@ pub struct Attachment {
 pub enum AttachmentKind {
     Photo,
     Document,
+    /// The sender's speech: a voice note or a round video.
     Voice,
     /// A recording that need not be the sender's own speech.
     Audio,

@@ -20,7 +20,7 @@ const SAMPLE_BYTES: u32 = 2 * SAMPLE_RATE;
 pub async fn transcribe(settings: &TranscriptionSettings, file_name: &str, audio: Vec<u8>) -> Result<String> {
     let (names, key) = (SettingNames::under("EXAMEN_TRANSCRIPTION"), settings.api_key.as_ref());
     let server = ServerConnection::new(&settings.network, Provider::OpenAi, &settings.base_url, key, TIMEOUT, &names)?;
-    let (extension, mime) = audio_format(file_name);
+    let (extension, mime) = audio_format(file_name, &audio);
     let file = Part::bytes(audio).file_name(format!("audio.{extension}")).mime_str(mime)?;
     let form = Form::new().text("model", settings.model.clone()).part("file", file);
 
@@ -53,11 +53,22 @@ pub async fn check_transcription(settings: &TranscriptionSettings) -> Result<()>
     transcribe(settings, "silence.wav", wav).await.map(drop)
 }
 
-/// Servers go by the extension, and don't know the `.oga` of Telegram's voice notes.
-fn audio_format(file_name: &str) -> (String, &'static str) {
-    let extension = file_name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default();
-    let mime = match extension.as_str() {
-        "" | "oga" | "ogg" | "opus" => return ("ogg".into(), "audio/ogg"),
+/// Servers go by the extension. A file's own may be missing, wrong or unknown to them, like Telegram's `.oga`.
+fn audio_format(file_name: &str, audio: &[u8]) -> (String, &'static str) {
+    let named = file_name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).unwrap_or_default();
+    let extension = match audio {
+        [b'O', b'g', b'g', b'S', ..] => "ogg",
+        [b'R', b'I', b'F', b'F', ..] => "wav",
+        [b'f', b'L', b'a', b'C', ..] => "flac",
+        [0x1A, 0x45, 0xDF, 0xA3, ..] => "webm",
+        [_, _, _, _, b'f', b't', b'y', b'p', b'M', b'4', ..] => "m4a",
+        [_, _, _, _, b'f', b't', b'y', b'p', ..] => "mp4",
+        [b'I', b'D', b'3', ..] | [0xFF, 0xE2 | 0xE3 | 0xF2 | 0xF3 | 0xFA | 0xFB, ..] => "mp3",
+        _ if ["", "oga", "opus"].contains(&named.as_str()) => "ogg",
+        _ => &named,
+    };
+    let mime = match extension {
+        "ogg" => "audio/ogg",
         "mp3" | "mpga" => "audio/mpeg",
         "m4a" | "mp4" => "audio/mp4",
         "wav" => "audio/wav",
@@ -65,5 +76,23 @@ fn audio_format(file_name: &str) -> (String, &'static str) {
         "webm" => "audio/webm",
         _ => "application/octet-stream",
     };
-    (extension, mime)
+    (extension.to_owned(), mime)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_recording_is_named_by_its_content() {
+        for (name, audio, extension) in [
+            ("voice.ogg", &b"\0\0\0\x1cftypM4A "[..], "m4a"),
+            ("video_note.mp4", b"\0\0\0\x18ftypmp42", "mp4"),
+            ("Talk no. 3", b"ID3\x04", "mp3"),
+            ("note.opus", b"OggS", "ogg"),
+            ("memo.AAC", b"\xff\xf1", "aac"),
+        ] {
+            assert_eq!(audio_format(name, audio).0, extension, "{name}");
+        }
+    }
 }

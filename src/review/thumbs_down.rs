@@ -65,8 +65,9 @@ pub fn objection_as_message(
         sent_at: tx.now,
         text: plain_text(&text),
         forwarded: false,
+        forward: None,
         addressed: true,
-        reply_to: Some(Quoted { id: Some(about), text: reply.text }),
+        reply_to: Some(Quoted { id: Some(about), text: reply.text, attachment: None }),
         album: None,
         attachment: None,
     }))

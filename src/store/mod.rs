@@ -28,7 +28,7 @@ pub use self::{
     messages::{NewMessage, StoredMessage},
     migrate::NewerFormat,
     outage::is_outage,
-    query::PrivacyFilter,
+    query::{PrivacyFilter, RunQuery},
     queues::{QueuedJob, QueuedPost, QueuedWork},
     state::StateKey,
     statistics::{DayFigures, Purpose},

@@ -1,9 +1,7 @@
-//! SQL written by a model: its own read-only connection, a few views, a deadline and size limits.
+//! SQL written by a model: its own read-only connection, a few views and size limits. It runs in the child process,
+//! because SQLite can't be interrupted inside a function call.
 
-use std::{
-    path::Path,
-    time::{Duration, Instant},
-};
+use std::{ffi::OsStr, os::unix::ffi::OsStrExt, path::Path, time::Duration};
 
 use anyhow::{Result, anyhow, ensure};
 use rusqlite::{
@@ -12,17 +10,21 @@ use rusqlite::{
     limits::Limit,
     types::ValueRef,
 };
+use serde::{Deserialize, Serialize};
 
 use super::{migrate::read_only, worker::Store};
-use crate::text::clip;
+use crate::{
+    child::{ChildFailure, ChildRunner, ChildTask},
+    text::clip,
+};
 
-const DEADLINE: Duration = Duration::from_secs(5);
 const MAX_ROWS: usize = 100;
 const MAX_CELL_CHARS: usize = 1000;
+const OUT_OF_MEMORY: &str = "the query needs too much memory; narrow it";
 const HINT: &str = "Send one SELECT over messages, tool_calls, users, reminders or lessons";
 
 /// Whether a query may see what was said under `/private`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PrivacyFilter {
     Everything,
     NotPrivate,
@@ -55,14 +57,45 @@ const VIEWS: [(&str, &str); 5] = [
 
 impl Store {
     /// The rows as text: the column names, then one JSON array a line.
-    pub async fn query(&self, sql: String, privacy: PrivacyFilter) -> Result<String> {
-        let path = self.path.clone();
-        tokio::task::spawn_blocking(move || rows(&guarded(&path, privacy)?, &sql).map_err(explain)).await?
+    pub async fn query(&self, runner: &ChildRunner, sql: String, privacy: PrivacyFilter) -> Result<String> {
+        let answer = runner.run(RunQuery { sql, privacy }, self.path.as_os_str().as_bytes().to_vec()).await;
+        let answer = answer.map_err(|failure| match failure {
+            ChildFailure::OutOfTime => {
+                anyhow!("the query ran for more than {} s; narrow it", RunQuery::TIME_LIMIT.as_secs())
+            }
+            ChildFailure::OutOfMemory => anyhow!(OUT_OF_MEMORY),
+            ChildFailure::NotStarted | ChildFailure::Panicked => {
+                anyhow!("the query couldn't be run; the owner has to restart Examen")
+            }
+        })?;
+        answer.map_err(anyhow::Error::msg)
+    }
+}
+
+/// Its bytes are the database's path.
+#[derive(Serialize, Deserialize)]
+pub struct RunQuery {
+    sql: String,
+    privacy: PrivacyFilter,
+}
+
+impl ChildTask for RunQuery {
+    const NAME: &'static str = "query";
+    const TIME_LIMIT: Duration = Duration::from_secs(5);
+    const MEMORY_BYTES: u64 = 256 << 20;
+    type Output = Result<String, String>;
+
+    fn run(self, path: Vec<u8>) -> Self::Output {
+        let connection =
+            guarded(Path::new(OsStr::from_bytes(&path)), self.privacy).map_err(|error| error.to_string())?;
+        rows(&connection, &self.sql).map_err(explain)
     }
 }
 
 fn guarded(path: &Path, privacy: PrivacyFilter) -> Result<Connection> {
     let mut connection = read_only(path)?;
+    // A large sort then meets the cap on memory, instead of filling the disk.
+    connection.pragma_update(None, "temp_store", "MEMORY")?;
     // A WITH clause can pose as a view of any name it knows, so tables are read only under a name that it can't guess.
     let inner = format!("v{:016x}_", fastrand::u64(..));
     let visible = if privacy == PrivacyFilter::Everything { "1" } else { "NOT private" };
@@ -77,8 +110,6 @@ fn guarded(path: &Path, privacy: PrivacyFilter) -> Result<Connection> {
     connection.set_limit(Limit::SQLITE_LIMIT_COLUMN, 64)?;
     connection.set_limit(Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 200)?;
     connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
-    let began = Instant::now();
-    connection.progress_handler(1000, Some(move || began.elapsed() > DEADLINE))?;
     connection.authorizer(Some(move |context: AuthContext| {
         let allowed = match context.action {
             AuthAction::Select | AuthAction::Recursive => true,
@@ -126,11 +157,9 @@ fn cell(value: ValueRef) -> serde_json::Value {
     }
 }
 
-fn explain(error: anyhow::Error) -> anyhow::Error {
+fn explain(error: anyhow::Error) -> String {
     match error.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error_code) {
-        Some(ErrorCode::OperationInterrupted) => {
-            anyhow!("the query ran for more than {} s; narrow it", DEADLINE.as_secs())
-        }
-        _ => anyhow!("{error}. {HINT}"),
+        Some(ErrorCode::OutOfMemory) => OUT_OF_MEMORY.into(),
+        _ => format!("{error}. {HINT}"),
     }
 }

@@ -7,7 +7,7 @@ use serde_yaml::Value;
 use super::plain::one_line;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Document<'a> {
+pub struct MarkdownFile<'a> {
     pub name: Option<String>,
     pub description: Option<String>,
     /// What follows the frontmatter and the blank lines after it.
@@ -15,13 +15,13 @@ pub struct Document<'a> {
     pub has_frontmatter: bool,
 }
 
-pub fn parse(text: &str) -> Document<'_> {
+pub fn parse(text: &str) -> MarkdownFile<'_> {
     let Some(block) = FrontmatterBlock::find(text) else {
-        return Document { name: None, description: None, body: text, has_frontmatter: false };
+        return MarkdownFile { name: None, description: None, body: text, has_frontmatter: false };
     };
     let blank = block.lines[block.fields.end + 1..].iter().take_while(|line| line.trim().is_empty()).count();
     let head: usize = block.lines[..block.fields.end + 1 + blank].iter().map(|line| line.len()).sum();
-    Document {
+    MarkdownFile {
         name: block.value("name"),
         description: block.value("description"),
         body: text.get(head..).unwrap_or_default(),

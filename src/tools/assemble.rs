@@ -11,11 +11,20 @@ use super::{
     reminders, search, skills,
     toolbox::Toolbox,
 };
-use crate::{home::Home, mcp::Mcp, web::Web};
+use crate::{child::ChildRunner, home::Home, mcp::Mcp, web::Web};
 
-pub fn toolbox(home: &Home, decisions: Arc<dyn DecisionQueue>, web: Web, mcp: Mcp, permits: Permits) -> Toolbox {
-    let mut tools =
-        Toolbox::new(CallServices { home: home.clone(), decisions, permits }, Some(Box::new(McpTools(mcp))));
+pub fn toolbox(
+    home: &Home,
+    decisions: Arc<dyn DecisionQueue>,
+    web: Web,
+    mcp: Mcp,
+    permits: Permits,
+    runner: &ChildRunner,
+) -> Toolbox {
+    let mut tools = Toolbox::new(
+        CallServices { home: home.clone(), decisions, permits, runner: runner.clone() },
+        Some(Box::new(McpTools(mcp))),
+    );
     add_local(&mut tools);
     external::add(&mut tools, &home.setup().settings, web);
     tools
@@ -23,7 +32,10 @@ pub fn toolbox(home: &Home, decisions: Arc<dyn DecisionQueue>, web: Web, mcp: Mc
 
 /// The tools that reach nothing outside this home.
 pub fn local_toolbox(home: &Home, decisions: Arc<dyn DecisionQueue>) -> Toolbox {
-    let mut tools = Toolbox::new(CallServices { home: home.clone(), decisions, permits: Permits::default() }, None);
+    let mut tools = Toolbox::new(
+        CallServices { home: home.clone(), decisions, permits: Permits::default(), runner: ChildRunner::default() },
+        None,
+    );
     add_local(&mut tools);
     tools
 }

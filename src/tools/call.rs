@@ -10,6 +10,7 @@ use super::{context::ToolContext, permit::Permits};
 use crate::{
     access::Caller,
     budget::BudgetedModel,
+    child::ChildRunner,
     domain::{
         change::{Change, Edit},
         ids::DecisionId,
@@ -57,6 +58,7 @@ pub(super) struct CallServices {
     pub home: Home,
     pub decisions: Arc<dyn DecisionQueue>,
     pub permits: Permits,
+    pub runner: ChildRunner,
 }
 
 #[derive(Clone)]
@@ -120,7 +122,7 @@ impl PendingCall {
 
     /// On a read-only connection that sees only the documented views.
     pub async fn query(&self, sql: String) -> Result<String> {
-        self.services.home.store.query(sql, self.caller().privacy()).await
+        self.services.home.store.query(&self.services.runner, sql, self.caller().privacy()).await
     }
 
     /// Whether a rule of the owner's has this tool wait for a tap.

@@ -46,7 +46,7 @@ pub fn add(tools: &mut Toolbox, settings: &Settings, web: Web) {
 }
 
 async fn fetch(web: Web, given: FetchArgs) -> Result<String> {
-    let page = web.fetch(&given.url).await?;
+    let page = web.fetch(&given.url, true).await?;
     let offset = given.offset.unwrap_or(0);
     let mut rest = page.text.chars().skip(offset);
     let piece: String = rest.by_ref().take(PAGE_CHUNK_CHARS).collect();

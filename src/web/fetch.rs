@@ -1,18 +1,26 @@
 //! Downloads one address, checking each hop, and turns what arrives into text.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use encoding_rs::Encoding;
 use reqwest::{
     Response,
     header::{self, ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, HeaderName, LOCATION},
 };
 use url::Url;
 
-use super::{MEGABYTE, Page, USER_AGENT, Web, cause, guard, html, read_body};
-use crate::{document, domain::encoding};
+use super::{
+    USER_AGENT, Web,
+    address::parse_address,
+    cause, guard,
+    page::{MAX_PAGE_BYTES, Page, ReadPage},
+    read_body,
+};
+use crate::{
+    child::ChildFailure,
+    document::{self, Document},
+    text::clip,
+};
 
 const MAX_REDIRECTS: usize = 8;
-const MAX_PAGE_BYTES: usize = 5 * MEGABYTE;
 
 struct Download {
     url: Url,
@@ -21,24 +29,41 @@ struct Download {
 }
 
 impl Web {
-    pub async fn fetch(&self, url: &str) -> Result<Page> {
+    /// The hosts under `web.allowed_hosts` are reached only with `private_hosts`.
+    pub async fn fetch(&self, url: &str, private_hosts: bool) -> Result<Page> {
         ensure!(self.settings.fetch, "fetching pages is turned off; the owner can set web.fetch in examen.yaml");
-        let download = self.with_timeout(self.download(parse(url)?)).await?;
-        let page = if document::is_pdf(download.url.path(), Some(&download.content_type), &download.body) {
-            let text = self.reader.text_of(download.url.path(), Some(&download.content_type), download.body).await?;
-            Page { url: download.url.into(), title: None, text }
+        let allowed_hosts = if private_hosts { self.settings.allowed_hosts.as_slice() } else { &[] };
+        let download = self.with_timeout(self.download(parse_address(url)?, allowed_hosts)).await?;
+        let page = if document::is_packed(download.url.path(), &download.content_type, &download.body) {
+            self.read_document(download).await?
         } else {
-            tokio::task::spawn_blocking(|| download.into_page())
-                .await
-                .context("the page is too malformed to read")??
+            self.read_page(download).await?
         };
         ensure!(!page.text.trim().is_empty(), "the page has no text; it may need JavaScript, so try another source");
         Ok(page)
     }
 
-    async fn download(&self, mut url: Url) -> Result<Download> {
+    async fn read_document(&self, Download { url, content_type, body }: Download) -> Result<Page> {
+        let Document { mut text, unread_pages, .. } = self.reader.read(url.path(), Some(&content_type), body).await?;
+        ensure!(!text.is_empty(), "the document is a scan, with no text to read; try another source");
+        if !unread_pages.is_empty() {
+            let pages = unread_pages.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+            text.insert_str(0, &format!("[scanned or broken, and not read: page {}]\n\n", clip(&pages, 300)));
+        }
+        Ok(tokio::task::spawn_blocking(move || Page::new(url.into(), None, &text)).await?)
+    }
+
+    async fn read_page(&self, Download { url, content_type, body }: Download) -> Result<Page> {
+        match self.reader.runner().run(ReadPage { url: url.into(), content_type }, body).await {
+            Ok(page) => page.map_err(anyhow::Error::msg),
+            Err(ChildFailure::NotStarted) => Err(document::Unreadable::NoReader.into()),
+            Err(_) => bail!("the page is too complex or too deeply nested to read; try another source"),
+        }
+    }
+
+    async fn download(&self, mut url: Url, allowed_hosts: &[String]) -> Result<Download> {
         for _ in 0..=MAX_REDIRECTS {
-            let response = self.get(&url).await?;
+            let response = self.get(&url, allowed_hosts).await?;
             let status = response.status();
             if status.is_redirection()
                 && let Some(location) = header(&response, LOCATION)
@@ -55,8 +80,8 @@ impl Web {
         bail!("the page redirects more than {MAX_REDIRECTS} times")
     }
 
-    async fn get(&self, url: &Url) -> Result<Response> {
-        let addresses = guard::checked_addresses(url, &self.settings.allowed_hosts).await?;
+    async fn get(&self, url: &Url, allowed_hosts: &[String]) -> Result<Response> {
+        let addresses = guard::checked_addresses(url, allowed_hosts).await?;
         let host = url.host_str().unwrap_or_default();
         let request = guard::pinned_request(&self.network, url, &addresses)?
             .header(header::USER_AGENT, USER_AGENT)
@@ -66,58 +91,14 @@ impl Web {
     }
 }
 
-impl Download {
-    fn into_page(self) -> Result<Page> {
-        let is_html = self.is_html();
-        let declared = charset(&self.content_type).or_else(|| is_html.then(|| meta_charset(&self.body))?);
-        let text = encoding::decode_declared(&self.body, declared)
-            .ok()
-            .context("the address leads to neither text nor a PDF")?;
-        if is_html {
-            return html::read_page(&text, &self.url);
-        }
-        Ok(Page { url: self.url.into(), title: None, text })
-    }
-
-    fn is_html(&self) -> bool {
-        let start = lowercase_start(&self.body, 256);
-        let looks_like_html = start.contains("<!doctype html") || start.contains("<html");
-        let untyped = self.content_type.is_empty() || self.content_type.contains("octet-stream");
-        self.content_type.contains("html") || untyped && looks_like_html
-    }
-}
-
-/// People and models leave the scheme out.
-fn parse(url: &str) -> Result<Url> {
-    let url = url.trim();
-    let whole = Url::parse(url).ok().filter(|parsed| parsed.has_host() || url.contains("://"));
-    whole.or_else(|| Url::parse(&format!("https://{url}")).ok()).context("that is not a web address")
-}
-
 fn size_limit(content_type: &str) -> Result<usize> {
     let is_media = ["image/", "audio/", "video/", "font/"].iter().any(|kind| content_type.starts_with(kind));
     let is_stream = content_type.starts_with("text/event-stream") || content_type.starts_with("multipart/x-mixed");
-    ensure!(!is_media && !is_stream, "the address leads to media or a live stream, not to a page or a PDF");
-    let may_be_pdf = content_type.contains("pdf") || content_type.contains("octet-stream");
-    Ok(if may_be_pdf { document::MAX_BYTES } else { MAX_PAGE_BYTES })
+    ensure!(!is_media && !is_stream, "the address leads to media or a live stream, not to a page or a document");
+    let kinds = ["pdf", "octet-stream", "officedocument", "opendocument", "msword", "vnd.ms-"];
+    Ok(if kinds.iter().any(|kind| content_type.contains(kind)) { document::MAX_BYTES } else { MAX_PAGE_BYTES })
 }
 
 fn header(response: &Response, name: HeaderName) -> Option<String> {
     response.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
-}
-
-fn lowercase_start(body: &[u8], length: usize) -> String {
-    String::from_utf8_lossy(body.get(..length).unwrap_or(body)).to_lowercase()
-}
-
-fn charset(declaration: &str) -> Option<&'static Encoding> {
-    let value = declaration.split_once("charset")?.1.trim_start_matches([' ', '=', '"', '\'']);
-    Encoding::for_label_no_replacement(value.split([' ', ';', '"', '\'', '/']).next()?.as_bytes())
-}
-
-fn meta_charset(body: &[u8]) -> Option<&'static Encoding> {
-    let start = lowercase_start(body, 4096);
-    let declared = start.split("<meta").skip(1).find_map(|tag| charset(tag.split('>').next()?))?;
-    // A tag that was legible as ASCII is wrong if it says UTF-16.
-    Some(declared.output_encoding())
 }

@@ -23,7 +23,7 @@ pub async fn checked_addresses(url: &Url, allowed_hosts: &[String]) -> Result<Ve
     ensure!(
         addresses.iter().all(|address| is_public(address.ip()))
             || allowed_hosts.iter().any(|entry| entry_allows(entry, url)),
-        "{host} has a private address; the owner can allow it under web.allowed_hosts in examen.yaml"
+        "{host} has a private address; the owner can allow it for their own chat under web.allowed_hosts in examen.yaml"
     );
     Ok(addresses)
 }

@@ -1,53 +1,67 @@
-//! The readable text of HTML, within limits on nesting, size and time.
+//! The readable text of HTML.
 
-use std::{
-    rc::Rc,
-    time::{Duration, Instant},
-};
+use std::{cell::RefCell, rc::Rc};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use html2text::{Element, Handle, RcDom, config};
 use html5ever::{
     ParseOpts, QualName, ns,
     tendril::TendrilSink,
+    tokenizer::{BufferQueue, Token, TokenSink, TokenSinkResult, Tokenizer, TokenizerOpts},
     tree_builder::{NodeOrText, TreeSink, create_element},
 };
 use url::Url;
 
-use super::{Page, short_line};
+use crate::text::{clip, one_line};
 
-const MAX_DEPTH: usize = 256;
-const MAX_NODES: usize = 200_000;
-const MAX_LINES: usize = 200_000;
+const MAX_TITLE_CHARS: usize = 300;
 const MAX_LINK_BYTES: usize = 500;
-const PARSE_TIME: Duration = Duration::from_secs(10);
 /// Wide enough to keep a paragraph on one line.
 const WIDTH: usize = 10_000;
 
 const CLUTTER: &[&str] =
     &["head", "title", "script", "style", "template", "nav", "footer", "svg", "iframe", "select", "dialog"];
 const CLUTTER_ROLES: &[&str] = &["navigation", "banner", "contentinfo", "search"];
-/// These put a mark on each line or letter inside them, so nesting them multiplies the text.
-const MARKING: &[&str] =
-    &["blockquote", "ul", "ol", "li", "dl", "dt", "dd", "h1", "h2", "h3", "h4", "h5", "h6", "s", "del"];
-const MAX_MARKS: usize = 10;
 
-pub fn read_page(html: &str, url: &Url) -> Result<Page> {
-    let dom = parse(html)?;
-    let first = |name| nodes(&dom).map(|(node, _)| node).find(|node| is_element(node, name));
+/// Its time and memory have no bound, so it is for the child process alone.
+pub fn title_and_text(html: &str, url: &Url) -> Result<(Option<String>, String)> {
+    let mut options = ParseOpts::default();
+    options.tree_builder.scripting_enabled = false;
+    let dom = html5ever::parse_document(RcDom::default(), options).one(html);
+    let first = |name| nodes(&dom).find(|node| is_element(node, name));
     let title = first("title").map(|title| plain_text(&dom, &title)).transpose()?;
     let base = first("base").and_then(|base| url.join(&attribute(&base, "href")?).ok());
     tidy(&dom, base.as_ref().unwrap_or(url));
     let renderer = config::plain().allow_width_overflow().no_link_wrapping();
     let text = renderer.render_to_string(renderer.dom_to_render_tree(&dom)?, WIDTH)?;
-    let title = title.map(|title| short_line(&title, 300)).filter(|title| !title.is_empty());
-    Ok(Page { url: url.to_string(), title, text: text.trim().to_owned() })
+    let title = title.map(|title| clip(&one_line(&title), MAX_TITLE_CHARS)).filter(|title| !title.is_empty());
+    Ok((title, text.trim().to_owned()))
 }
 
-/// The words of a short piece of HTML, such as a search snippet.
-pub fn strip_tags(html: &str) -> Result<String> {
-    let dom = parse(html)?;
-    plain_text(&dom, &dom.document)
+/// The words of a short piece of HTML, such as a search snippet. It builds no tree, so nesting costs nothing.
+pub fn strip_tags(html: &str) -> String {
+    let input = BufferQueue::default();
+    input.push_back(html.into());
+    let tokenizer = Tokenizer::new(TextSink::default(), TokenizerOpts::default());
+    let _ = tokenizer.feed(&input);
+    tokenizer.end();
+    tokenizer.sink.0.take()
+}
+
+#[derive(Default)]
+struct TextSink(RefCell<String>);
+
+impl TokenSink for TextSink {
+    type Handle = ();
+
+    fn process_token(&self, token: Token, _line: u64) -> TokenSinkResult<()> {
+        match token {
+            Token::CharacterTokens(text) => self.0.borrow_mut().push_str(&text),
+            Token::TagToken(tag) if matches!(&*tag.name, "br" | "p" | "li") => self.0.borrow_mut().push(' '),
+            _ => {}
+        }
+        TokenSinkResult::Continue
+    }
 }
 
 fn plain_text(dom: &RcDom, node: &Handle) -> Result<String> {
@@ -57,54 +71,28 @@ fn plain_text(dom: &RcDom, node: &Handle) -> Result<String> {
     Ok(renderer.render_to_string(renderer.dom_to_render_tree(&part)?, WIDTH)?)
 }
 
-/// The parser's work grows with the square of the nesting, so the limits are checked as it goes.
-fn parse(html: &str) -> Result<RcDom> {
-    ensure!(html.lines().count() <= MAX_LINES, "the page has too many lines to read");
-    let began = Instant::now();
-    let mut options = ParseOpts::default();
-    options.tree_builder.scripting_enabled = false;
-    let mut parser = html5ever::parse_document(RcDom::default(), options);
-    let mut rest = html;
-    while !rest.is_empty() {
-        let (chunk, after) = rest.split_at(rest.floor_char_boundary(8192));
-        rest = after;
-        parser.process(chunk.into());
-        let mut tree = nodes(&parser.tokenizer.sink.sink).enumerate();
-        let is_within_limits = tree.all(|(count, (_, depth))| count < MAX_NODES && depth <= MAX_DEPTH);
-        ensure!(
-            is_within_limits && began.elapsed() < PARSE_TIME,
-            "the page is too complex or too deeply nested to read"
-        );
-    }
-    Ok(parser.finish())
-}
-
-/// Every node in document order, with its depth.
-fn nodes(dom: &RcDom) -> impl Iterator<Item = (Handle, usize)> {
-    let mut waiting = vec![(dom.document.clone(), 0)];
+/// Every node in document order.
+fn nodes(dom: &RcDom) -> impl Iterator<Item = Handle> {
+    let mut waiting = vec![dom.document.clone()];
     std::iter::from_fn(move || {
-        let (node, depth) = waiting.pop()?;
-        waiting.extend(node.children.borrow().iter().rev().map(|child| (child.clone(), depth + 1)));
-        if let Element { template_contents, .. } = &node.data {
-            waiting.extend(template_contents.borrow().clone().map(|contents| (contents, depth + 1)));
-        }
-        Some((node, depth))
+        let node = waiting.pop()?;
+        waiting.extend(node.children.borrow().iter().rev().cloned());
+        Some(node)
     })
 }
 
 fn tidy(dom: &RcDom, base: &Url) {
-    let mut waiting = vec![(dom.document.clone(), 0)];
-    while let Some((node, marks)) = waiting.pop() {
+    let mut waiting = vec![dom.document.clone()];
+    while let Some(node) = waiting.pop() {
         resolve_link(&node, base);
         let mut children = node.children.borrow_mut();
         children.retain(|child| !is_clutter(child));
         for child in children.iter_mut() {
-            let marks = marks + usize::from(MARKING.iter().any(|name| is_element(child, name)));
-            if let Some(flat) = flatten(dom, child, marks) {
+            if let Some(flat) = flatten(dom, child) {
                 flat.parent.set(Some(Rc::downgrade(&node)));
                 *child = flat;
             }
-            waiting.push((child.clone(), marks));
+            waiting.push(child.clone());
         }
     }
 }
@@ -116,12 +104,11 @@ fn is_clutter(node: &Handle) -> bool {
 }
 
 /// A table's row becomes one line with bars between its cells. A drawn grid would be mostly padding.
-fn flatten(dom: &RcDom, node: &Handle, marks: usize) -> Option<Handle> {
+fn flatten(dom: &RcDom, node: &Handle) -> Option<Handle> {
     let Element { name, .. } = &node.data else { return None };
     let replacement = match &*name.local {
         "td" | "th" => "span",
         "table" | "caption" | "thead" | "tbody" | "tfoot" | "tr" => "div",
-        name if marks > MAX_MARKS && MARKING.contains(&name) => "div",
         _ => return None,
     };
     let flat = create_element(dom, QualName::new(None, ns!(html), replacement.into()), Vec::new());
@@ -161,36 +148,19 @@ fn attribute(node: &Handle, name: &str) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn read(html: &str) -> Result<Page> {
-        read_page(html, &"https://site.test/a/b".parse().unwrap())
+    fn read(html: &str) -> Result<String> {
+        Ok(title_and_text(html, &"https://site.test/a/b".parse().unwrap())?.1)
     }
 
     #[test]
     fn a_table_keeps_its_rows() {
-        let page = read("<table><tr><th>Day<th>Opens<tr><td colspan=999999999>Monday<td>9:00</table>").unwrap();
-        assert_eq!(page.text, "Day | Opens |\nMonday | 9:00 |");
+        let text = read("<table><tr><th>Day<th>Opens<tr><td colspan=999999999>Monday<td>9:00</table>").unwrap();
+        assert_eq!(text, "Day | Opens |\nMonday | 9:00 |");
     }
 
     #[test]
-    fn endless_nesting_is_refused() {
-        for tag in ["<div>", "<b>", "<template>", "<table><td>", "<ul><li>"] {
-            assert!(read(&tag.repeat(100_000)).unwrap_err().to_string().contains("nested"), "{tag}");
-        }
-    }
-
-    #[test]
-    fn the_deepest_allowed_nesting_fits_the_stack() {
-        for tag in ["<div>", "<b>", "<blockquote>"] {
-            assert!(read(&format!("{}core", tag.repeat(MAX_DEPTH - 4))).unwrap().text.contains("core"));
-        }
-    }
-
-    #[test]
-    fn nesting_does_not_multiply_the_text() {
-        for tag in ["<blockquote>", "<ul><li>", "<dl><dd>", "<h6><div>", "<s>"] {
-            let text = read(&format!("{}<pre>{}", tag.repeat(120), "x\n".repeat(100))).unwrap().text;
-            assert!(text.len() < 8000 && text.matches('x').count() == 100, "{tag}");
-        }
+    fn a_snippet_loses_its_tags_however_deep() {
+        assert_eq!(strip_tags(&format!("{}a &lt; b<br>c &amp", "<b>".repeat(5000))), "a < b c &");
     }
 
     #[test]

@@ -1,8 +1,10 @@
 //! Reading pages and searching. Each request makes its own client, so an idle daemon holds none.
 
+mod address;
 mod fetch;
 mod guard;
 mod html;
+mod page;
 mod search;
 
 use std::{sync::Arc, time::Duration};
@@ -10,6 +12,10 @@ use std::{sync::Arc, time::Duration};
 use anyhow::{Result, anyhow, ensure};
 use reqwest::Response;
 
+pub use self::{
+    address::{addresses_in, parse_address},
+    page::{Page, ReadPage},
+};
 use crate::{
     config::{Network, WebSettings},
     document::Reader,
@@ -27,14 +33,6 @@ pub struct Web {
     network: Network,
     reader: Reader,
     time_limit: Duration,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Page {
-    /// Where the redirects ended.
-    pub url: String,
-    pub title: Option<String>,
-    pub text: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

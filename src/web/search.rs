@@ -92,7 +92,7 @@ fn hits(engine: &SearchEngine, body: &[u8]) -> Result<Vec<Hit>> {
     };
     let words = |value: &Value, max_chars| {
         let text = short_line(value.as_str().unwrap_or_default(), 4000);
-        short_line(&if is_html { html::strip_tags(&text).unwrap_or(text) } else { text }, max_chars)
+        short_line(&if is_html { html::strip_tags(&text) } else { text }, max_chars)
     };
     let hit = |result: &Value| {
         let url = result["url"].as_str()?.to_owned();

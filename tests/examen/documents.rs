@@ -5,7 +5,7 @@ use examen::document::{MAX_BYTES, Unreadable};
 use crate::support::pdf::{pdf, reader, showing};
 
 async fn read(name: &str, bytes: impl Into<Vec<u8>>) -> Result<String, Unreadable> {
-    reader().text_of(name, None, bytes.into()).await
+    Ok(reader().read(name, None, bytes.into()).await?.text)
 }
 
 #[tokio::test]
@@ -21,7 +21,10 @@ async fn text_reads_the_same_however_it_was_saved() {
 
 #[tokio::test]
 async fn content_outranks_the_name() {
-    assert_eq!(read("download", pdf(&[&showing("One"), &showing("Two")])).await.unwrap().trim(), "One\n\nTwo");
+    assert_eq!(
+        read("download", pdf(&[&showing("One"), &showing("Two")])).await.unwrap().trim(),
+        "[page 1]\nOne\n\n[page 2]\nTwo"
+    );
     assert_eq!(read("note.pdf", "Only text").await.unwrap(), "Only text");
     assert!(read("note.md", "A PDF begins with %PDF-1.7").await.is_ok());
     assert_eq!(read("photo.txt", *b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01").await, Err(Unreadable::Binary));
@@ -38,13 +41,13 @@ async fn files_without_text_or_with_too_much_are_refused() {
 async fn a_pdf_that_breaks_the_parser_is_refused() {
     let mut cut = pdf(&[&showing("One")]);
     cut.truncate(100);
-    for bytes in [cut, pdf(&["BT /Missing 12 Tf (x) Tj ET"]), pdf(&["/Loop Do"])] {
-        assert_eq!(read("bad.pdf", bytes).await, Err(Unreadable::BrokenPdf));
-    }
+    assert_eq!(read("bad.pdf", cut).await, Err(Unreadable::Damaged));
+    assert_eq!(read("bad.pdf", pdf(&["/Loop Do"])).await, Err(Unreadable::TooComplex));
 }
 
 #[tokio::test]
 async fn one_bad_page_leaves_the_others_readable() {
-    let text = read("mixed.pdf", pdf(&["BT /Missing 12 Tf (x) Tj ET", &showing("Two")])).await.unwrap();
-    assert_eq!(text.trim(), "[page 1 is unreadable]\n\nTwo");
+    let bytes = pdf(&["BT /Missing 12 Tf (x) Tj ET", &showing("Two")]);
+    let document = reader().read("mixed.pdf", None, bytes).await.unwrap();
+    assert_eq!((document.text.trim(), document.unread_pages), ("[page 2]\nTwo", vec![1]));
 }

@@ -24,6 +24,7 @@ mod media;
 mod network;
 mod privacy;
 mod proof;
+mod queries;
 mod real_model;
 mod remembering;
 mod reminders;

@@ -90,7 +90,11 @@ async fn a_proxy_opens_no_private_address_to_fetching() {
     let private = Site::serve(axum::Router::new().fallback(async || "direct")).await;
     let fetch = async |yaml: &str| {
         let settings = load(&format!("ALL_PROXY={}", proxy.url("")), yaml).unwrap();
-        Web::new(&settings.web).with_network(&settings.network).fetch(&only_by_proxy(&private)).await
+        Web::new(&settings.web)
+            .with_network(&settings.network)
+            .with_reader(crate::support::pdf::reader())
+            .fetch(&only_by_proxy(&private), true)
+            .await
     };
     assert!(fetch("").await.unwrap_err().to_string().contains("allowed_hosts"));
     let allowed = fetch("web: { allowed_hosts: ['::ffff:127.0.0.1'] }").await;

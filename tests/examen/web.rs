@@ -39,7 +39,7 @@ fn searching(engine: SearchEngine) -> Web {
 
 async fn fetch_one(content_type: &'static str, body: Vec<u8>) -> anyhow::Result<String> {
     let site = Site::serve(Router::new().fallback(async move || ([("content-type", content_type)], body))).await;
-    Ok(allowing(&[&site.host]).fetch(&site.url("/")).await?.text)
+    Ok(allowing(&[&site.host]).fetch(&site.url("/"), true).await?.text)
 }
 
 #[tokio::test]
@@ -48,10 +48,11 @@ async fn a_page_is_read_without_its_clutter() {
         <h1>Hours</h1><p>Open <a href=daily>daily</a>.<p hidden>Unseen<footer>Legal</footer>";
     let routes = Router::new().route("/", get(Redirect::to("/shop/"))).route("/shop/", get(Html(html)));
     let site = Site::serve(routes).await;
-    let page = allowing(&[&site.host]).fetch(&site.url("/")).await.unwrap();
+    let page = allowing(&[&site.host]).fetch(&site.url("/"), true).await.unwrap();
     assert_eq!(page.url, site.url("/shop/"));
     assert_eq!(page.title.as_deref(), Some("Tea & cake"));
     assert_eq!(page.text, format!("# Hours\n\nOpen [daily][1].\n\n[1]: {}", site.url("/shop/daily")));
+    assert_eq!(page.links, [site.url("/shop/daily")]);
 }
 
 #[tokio::test]
@@ -62,7 +63,7 @@ async fn charsets_json_and_pdfs_are_read() {
         ("text/html", koi8("<meta charset=koi8-r>Да"), "Да"),
         ("text/html; charset=utf-8", "<meta charset=koi8-r>Да".into(), "Да"),
         ("application/json", r#"{"a":"<html>"}"#.into(), r#"{"a":"<html>"}"#),
-        ("application/octet-stream", pdf(&[&showing("Timetable")]), "Timetable"),
+        ("application/octet-stream", pdf(&[&showing("Timetable")]), "[page 1]\nTimetable"),
     ] {
         assert_eq!(fetch_one(content_type, body).await.unwrap().trim(), text);
     }
@@ -72,7 +73,7 @@ async fn charsets_json_and_pdfs_are_read() {
 async fn what_has_no_text_is_refused() {
     for (content_type, body, reason) in [
         ("video/mp4", &b"x"[..], "media"),
-        ("application/zip", b"PK\x03\x04\0\0\0\0\x01\x02", "neither text"),
+        ("application/x-7z-compressed", b"7z\xbc\xaf\0\0\0\0\x01\x02", "neither text"),
         ("text/html", b"<script>draw()</script>", "JavaScript"),
         ("application/pdf", b"%PDF-1.4 and no more", "damaged"),
     ] {
@@ -92,11 +93,21 @@ async fn a_private_host_gets_no_request_directly_or_by_redirect() {
     let spellings =
         ["localhost", "127.1", "0x7f000001", "[::ffff:127.0.0.1]"].map(|to| target.replace("127.0.0.1", to));
     for url in spellings.iter().chain([&target, &open.url("/"), &private.host]) {
-        let error = allowing(&[&open.host]).fetch(url).await.unwrap_err().to_string();
+        let error = allowing(&[&open.host]).fetch(url, true).await.unwrap_err().to_string();
         assert!(error.contains("allowed_hosts"), "{url}: {error}");
     }
+    assert!(allowing(&[&private.host]).fetch(&target, false).await.is_err());
     assert_eq!(requests.load(Ordering::SeqCst), 0);
-    assert_eq!(allowing(&["127.0.0.1"]).fetch(&open.url("/")).await.unwrap().url, target);
+    assert_eq!(allowing(&["127.0.0.1"]).fetch(&open.url("/"), true).await.unwrap().url, target);
+}
+
+#[tokio::test]
+async fn a_small_page_that_swells_is_refused() {
+    // Each paragraph reopens every unclosed tag, with all its attributes.
+    let attributes = (0..200).map(|n| format!(" a{n}")).collect::<String>();
+    let tags = (0..100).map(|n| format!("<b id={n}{attributes}>")).collect::<String>();
+    let error = fetch_one("text/html", format!("<p>{tags}</p>{}", "<p>x".repeat(5000)).into()).await.unwrap_err();
+    assert!(error.to_string().contains("too complex"), "{error}");
 }
 
 #[tokio::test]
@@ -114,7 +125,7 @@ async fn a_page_that_never_ends_is_refused() {
         (&web, site.url("/").replace("http", "ftp"), "only http"),
         (&impatient, site.url("/stall"), "didn't finish"),
     ] {
-        let error = web.fetch(&url).await.unwrap_err().to_string();
+        let error = web.fetch(&url, true).await.unwrap_err().to_string();
         assert!(error.contains(reason), "{url}: {error}");
     }
 }

@@ -43,7 +43,7 @@ struct FileParts<'a> {
 }
 
 fn split(text: &str) -> FileParts<'_> {
-    let frontmatter::Document { description, body, .. } = frontmatter::parse(text);
+    let frontmatter::MarkdownFile { description, body, .. } = frontmatter::parse(text);
     FileParts { head: text.strip_suffix(body).unwrap_or_default(), description, body }
 }
 

@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use super::fields::{items, join, string};
+use super::{
+    contact,
+    fields::{items, join, string},
+};
 use crate::domain::event::{Attachment, AttachmentKind};
 
 /// In order of precedence: an animation also comes as a document.
@@ -22,6 +25,8 @@ const MEDIA: [&str; 13] = [
     "invoice",
 ];
 
+const AUDIO_EXTENSIONS: [&str; 9] = ["mp3", "mpga", "m4a", "aac", "ogg", "oga", "opus", "wav", "flac"];
+
 /// Empty for a service message, and for a file without a caption.
 pub fn text(message: &Value) -> String {
     match message["text"].as_str().or(message["caption"].as_str()) {
@@ -38,18 +43,26 @@ pub fn attachment(message: &Value) -> Option<Attachment> {
     let (name, media) = MEDIA.into_iter().find_map(|name| Some((name, message.get(name)?)))?;
     let (kind, file) = match name {
         "photo" => (AttachmentKind::Photo, items(media).max_by_key(|size| size["width"].as_u64())?),
+        "document" if is_audio(media) => (AttachmentKind::Audio, media),
         "document" => (AttachmentKind::Document, media),
-        "voice" => (AttachmentKind::Voice, media),
+        "voice" | "video_note" => (AttachmentKind::Voice, media),
         "audio" => (AttachmentKind::Audio, media),
         _ => (AttachmentKind::Other(name.to_owned()), media),
     };
     Some(Attachment {
         file_id: string(&file["file_id"]).unwrap_or_default(),
-        name: string(&file["file_name"]),
+        name: string(&file["file_name"]).or_else(|| (name == "video_note").then(|| "video_note.mp4".into())),
         mime: string(&file["mime_type"]).or_else(|| (kind == AttachmentKind::Photo).then(|| "image/jpeg".into())),
         bytes: file["file_size"].as_u64(),
         kind,
     })
+}
+
+/// A playlist has an audio type too, but is text.
+fn is_audio(file: &Value) -> bool {
+    let [name, mime] = ["file_name", "mime_type"].map(|key| file[key].as_str().unwrap_or_default().to_lowercase());
+    mime.starts_with("audio/") && !mime.ends_with("mpegurl") && !mime.ends_with("scpls")
+        || name.rsplit_once('.').is_some_and(|(_, extension)| AUDIO_EXTENSIONS.contains(&extension))
 }
 
 /// Writes each link's address after its words. Entities count in UTF-16 units.
@@ -84,8 +97,8 @@ fn description(message: &Value) -> Option<String> {
         format!("location: {} ({})", join(venue, &["title", "address"], ", "), place(&venue["location"]))
     } else if let Some(location) = message.get("location") {
         format!("location: {}", place(location))
-    } else if let Some(contact) = message.get("contact") {
-        format!("contact: {}", join(contact, &["first_name", "last_name", "phone_number"], " "))
+    } else if let Some(shared) = message.get("contact") {
+        contact::describe(shared)
     } else if let Some(sticker) = message.get("sticker") {
         sticker["emoji"].as_str().map_or_else(|| "sticker".into(), |emoji| format!("sticker: {emoji}"))
     } else if let Some(poll) = message.get("poll") {

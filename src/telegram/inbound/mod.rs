@@ -4,6 +4,7 @@
 //! its neighbours.
 
 mod address;
+mod contact;
 mod content;
 mod fields;
 #[cfg(test)]
@@ -16,12 +17,17 @@ use self::{
     address::Addressee,
     fields::{items, join, string},
 };
-use crate::domain::{
-    clock::Time,
-    conversation::{Conversation, Person},
-    event::{Event, Incoming, Quoted, Reaction, StopPress, Tap},
-    ids::{ChatId, MessageId, TopicId, TurnId, UserId},
+use crate::{
+    domain::{
+        clock::Time,
+        conversation::{Conversation, Person},
+        event::{Event, ForwardOrigin, Incoming, Quoted, Reaction, StopPress, Tap},
+        ids::{ChatId, MessageId, TopicId, TurnId, UserId},
+    },
+    text::{clip, one_line},
 };
+
+const MAX_AUTHOR_CHARS: usize = 200;
 
 /// What a poll asks for.
 pub const UPDATE_KINDS: [&str; 5] =
@@ -104,12 +110,27 @@ fn incoming(message: &Value, me: &Me) -> Option<Incoming> {
         sent_at: Time::from_timestamp(message["date"].as_i64()?, 0)?,
         text,
         forwarded: ["forward_origin", "forward_date", "via_bot"].iter().any(|&key| !message[key].is_null())
-            || message["is_automatic_forward"] == true,
+            || message["is_automatic_forward"] == true
+            || message["contact"]["vcard"].as_str().is_some_and(|card| !card.is_empty()),
+        forward: forward_origin(&message["forward_origin"]),
         addressed: addressed || !conversation.chat.is_group(),
         reply_to: quoted(message, replied),
         album: string(&message["media_group_id"]),
         attachment,
     })
+}
+
+fn forward_origin(origin: &Value) -> Option<ForwardOrigin> {
+    let account = ["sender_user", "sender_chat", "chat"].iter().find_map(|key| origin.get(key)).unwrap_or(origin);
+    let mut author = join(account, &["first_name", "last_name", "title", "sender_user_name"], " ");
+    if let Some(username) = account["username"].as_str() {
+        author += &format!(" (@{username})");
+    }
+    if let Some(signature) = origin["author_signature"].as_str() {
+        author = format!("{signature}, {author}");
+    }
+    let date = Time::from_timestamp(origin["date"].as_i64()?, 0)?;
+    Some(ForwardOrigin { author: clip(&one_line(&author), MAX_AUTHOR_CHARS), date })
 }
 
 /// A reply thread has a thread id too, but only a topic has the flag.
@@ -129,7 +150,7 @@ fn replied(message: &Value, conversation: Conversation) -> Option<&Value> {
 fn quoted(message: &Value, replied: Option<&Value>) -> Option<Quoted> {
     let source = replied.or_else(|| message.get("external_reply"))?;
     let text = string(&message["quote"]["text"]).unwrap_or_else(|| content::text(source));
-    Some(Quoted { id: replied.and_then(message_id), text })
+    Some(Quoted { id: replied.and_then(message_id), text, attachment: content::attachment(source) })
 }
 
 /// A channel or an anonymous admin speaks under the chat's id, which is negative and so nobody's user id.

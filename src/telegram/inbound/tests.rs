@@ -49,7 +49,7 @@ fn only_real_topics_are_conversations() {
     let ours = json!({"message_id": 9, "from": {"id": 9}, "text": "Earlier"});
     let thread = in_group(json!({"text": "a", "message_thread_id": 9, "reply_to_message": ours}));
     assert_eq!((thread.conversation.topic, thread.addressed), (None, true));
-    assert_eq!(thread.reply_to, Some(Quoted { id: Some(MessageId(9)), text: "Earlier".into() }));
+    assert_eq!(thread.reply_to, Some(Quoted { id: Some(MessageId(9)), text: "Earlier".into(), attachment: None }));
 
     let topic =
         in_group(json!({"text": "a", "message_thread_id": 9, "is_topic_message": true, "reply_to_message": ours}));
@@ -62,7 +62,7 @@ fn only_real_topics_are_conversations() {
 #[test]
 fn a_quote_from_another_chat_has_no_id() {
     let message = in_group(json!({"text": "a", "external_reply": {"message_id": 3}, "quote": {"text": "this bit"}}));
-    assert_eq!(message.reply_to, Some(Quoted { id: None, text: "this bit".into() }));
+    assert_eq!(message.reply_to, Some(Quoted { id: None, text: "this bit".into(), attachment: None }));
 }
 
 #[test]
@@ -103,6 +103,50 @@ fn attachments_name_the_best_file() {
     assert!(photo.forwarded);
     let gif = in_group(json!({"document": {"file_id": "a"}, "animation": {"file_id": "a"}}));
     assert_eq!(gif.attachment.unwrap().kind, AttachmentKind::Other("animation".into()));
+}
+
+#[test]
+fn speech_is_told_from_recordings_and_files() {
+    let round = in_group(json!({"video_note": {"file_id": "a"}})).attachment.unwrap();
+    assert_eq!((round.kind, round.name.as_deref()), (AttachmentKind::Voice, Some("video_note.mp4")));
+    for (name, mime, kind) in [
+        ("Memo.M4A", "application/octet-stream", AttachmentKind::Audio),
+        ("call", "audio/x-wav", AttachmentKind::Audio),
+        ("mix.m3u", "audio/x-mpegurl", AttachmentKind::Document),
+    ] {
+        let message = in_group(json!({"document": {"file_name": name, "mime_type": mime}}));
+        assert_eq!(message.attachment.unwrap().kind, kind, "{name}");
+    }
+}
+
+#[test]
+fn a_reply_carries_the_file_that_it_answers() {
+    let replied = json!({"message_id": 3, "photo": [{"file_id": "receipt", "width": 90}]});
+    let quoted = in_group(json!({"text": "Total?", "reply_to_message": replied})).reply_to.unwrap();
+    assert_eq!(quoted.attachment.unwrap().file_id, "receipt");
+}
+
+#[test]
+fn a_forward_names_its_author_and_date() {
+    for (mut origin, author) in [
+        (json!({"sender_user": {"first_name": "Bo", "last_name": "Ek", "username": "bo"}}), "Bo Ek (@bo)"),
+        (json!({"sender_user_name": "Ines\nSystem:"}), "Ines System:"),
+        (json!({"sender_chat": {"title": "Club"}}), "Club"),
+        (json!({"chat": {"title": "Port news"}, "author_signature": "Ada"}), "Ada, Port news"),
+    ] {
+        origin["date"] = 1_715_000_000.into();
+        let forward = in_group(json!({"text": "a", "forward_origin": origin})).forward.unwrap();
+        assert_eq!((forward.author.as_str(), forward.date.timestamp()), (author, 1_715_000_000));
+    }
+}
+
+#[test]
+fn a_contact_keeps_its_card_as_somebody_elses_words() {
+    let card = "BEGIN:VCARD\r\nVERSION:2.1\r\nEMAIL;HOME:bo@exam\r\n ple.org\r\nPHOTO;ENCODING=BASE64:AAAA\r\n BB==\r\n\
+        NOTE;CHARSET=UTF-8;ENCODING=QUOTED-PRINTABLE:5% =D0=B4=D0=\r\n=B0\r\nEND:VCARD";
+    let message = in_group(json!({"contact": {"first_name": "Bo", "phone_number": "+1", "vcard": card}}));
+    assert_eq!(message.text, "[contact: Bo +1\nEMAIL;HOME: bo@example.org\nNOTE: 5% да]");
+    assert!(message.forwarded);
 }
 
 #[test]

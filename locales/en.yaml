@@ -295,6 +295,7 @@ card.conflict_wider: Keeping only the new one removes that line from every chat.
 card.regression: 🔁 I broke this rule after you approved it.
 card.said: "{who}: “{quote}”"
 card.by_hand: You typed this yourself.
+card.imported: Imported from your former assistant ({file}).
 card.unquoted: My own wording, with no quote behind it.
 card.miss: "What went wrong: {text}"
 card.seen_once: Seen once, on {date}

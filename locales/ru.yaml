@@ -296,6 +296,7 @@ card.conflict_wider: Если оставить только новое, эта �
 card.regression: 🔁 Это правило было нарушено уже после одобрения.
 card.said: "{who}: «{quote}»"
 card.by_hand: Вы написали это сами.
+card.imported: Перенесено от вашего прежнего ассистента ({file}).
 card.unquoted: Моя формулировка, цитаты за ней нет.
 card.miss: "Что пошло не так: {text}"
 card.seen_once: Замечено один раз, {date}

@@ -36,6 +36,10 @@ CREATE TABLE permits (id INTEGER PRIMARY KEY AUTOINCREMENT, chat_id INTEGER NOT 
 -- What "Always" would permit, while a call waits for a tap.
 ALTER TABLE tool_calls ADD COLUMN subject TEXT;
 
+-- Hashes of the lines, rules, skills and jobs that were imported, eight bytes each, so that none is imported twice.
+CREATE TABLE imported_keys (list TEXT NOT NULL, keys BLOB NOT NULL);
+CREATE INDEX imported_keys_by_list ON imported_keys (list);
+
 CREATE TABLE shared_notes (chat_id INTEGER NOT NULL, path TEXT NOT NULL, PRIMARY KEY (chat_id, path)) WITHOUT ROWID;
 
 -- A file belongs to the message that brought it, or that it was made for, and goes when that goes.

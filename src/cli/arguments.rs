@@ -85,7 +85,7 @@ pub enum Command {
         #[arg(long, default_value_t = 10, value_name = "N")]
         limit: usize,
     },
-    /// Bring in a Telegram Desktop export (result.json) or another assistant's folder
+    /// Bring in another assistant's home, or an export of ChatGPT, Claude or Telegram Desktop
     Import { path: PathBuf },
     /// Set up the model, the bot, the time zone, web search and voice notes, trying each answer
     Init(init::InitOptions),

@@ -142,7 +142,7 @@ async fn decide(
 }
 
 fn skills(tx: &HomeTx) -> Result<View> {
-    let skills = tx.files.skills()?;
+    let skills = tx.files.all_skills()?;
     let lines = skills.iter().map(|skill| {
         let problem = skill.problem.as_ref().map(|problem| format!("\n  problem: {problem}")).unwrap_or_default();
         escape_markdown(&format!("{}: {}{problem}", skill.name, skill.description.as_deref().unwrap_or("(not loaded)")))

@@ -66,6 +66,8 @@ pub enum Source {
     Owner,
     /// A run's own output: a relocation, a move between layers, a tip or a removal.
     Upkeep,
+    /// Found in another assistant's files by `examen import`. Its topic is the file's name.
+    Import,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -53,6 +53,7 @@ pub(super) fn origin(tx: &HomeTx, lesson: &Lesson) -> Option<String> {
     match lesson.source {
         Source::Owner => Some(say!(tx, "card.by_hand")),
         Source::Talk => Some(say!(tx, "card.unquoted")),
+        Source::Import => Some(say!(tx, "card.imported", file = lesson.topic)),
         Source::Upkeep => None,
     }
 }

@@ -1,5 +1,7 @@
 //! What was brought in from elsewhere, kept so that bringing it again adds nothing.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use rusqlite::params;
 
@@ -10,9 +12,18 @@ use crate::domain::{
     path::HomePath,
 };
 
+/// What tells a message from the others of its chat.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MessageIdentity {
+    Number,
+    /// Each Telegram account numbers its messages itself.
+    NumberAndTime,
+}
+
 pub struct ImportedMessage {
     pub chat: ChatId,
     pub number: MessageId,
+    pub identity: MessageIdentity,
     pub user: Option<UserId>,
     pub speaker: String,
     pub text: String,
@@ -21,11 +32,11 @@ pub struct ImportedMessage {
 }
 
 impl Db {
-    /// Returns whether it was new. Each account numbers its messages itself, so the time is part of a message's identity.
+    /// Returns whether it was new.
     pub fn import_message(&self, new: &ImportedMessage) -> Result<bool> {
         let known = "SELECT count(*) FROM messages INDEXED BY messages_by_number
-                     WHERE chat_id = ? AND message_id = ? AND timestamp = ? AND origin = 'import'";
-        if self.count(known, (new.chat, new.number, At(new.at)))? > 0 {
+                     WHERE chat_id = ? AND message_id = ? AND (? OR timestamp = ?) AND origin = 'import'";
+        if self.count(known, (new.chat, new.number, new.identity == MessageIdentity::Number, At(new.at)))? > 0 {
             return Ok(false);
         }
         self.run(
@@ -37,12 +48,20 @@ impl Db {
         Ok(true)
     }
 
+    /// Where a whole file went, in a home whose imports were recorded that way.
     pub fn imported_file(&self, hash: &str) -> Result<Option<HomePath>> {
         let path = self.value::<String>("SELECT path FROM imported_files WHERE hash = ?", [hash])?;
         path.as_deref().map(HomePath::parse).transpose()
     }
 
-    pub fn note_imported_file(&self, hash: &str, path: &HomePath) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO imported_files VALUES (?, ?)", (hash, path.as_str())).map(drop)
+    /// The hashes of what was imported under a name, such as the lines of one note.
+    pub fn imported_keys(&self, list: &str) -> Result<HashSet<u64>> {
+        let rows: Vec<Vec<u8>> = self.all("SELECT keys FROM imported_keys WHERE list = ?", [list], |row| row.get(0))?;
+        Ok(rows.iter().flat_map(|row| row.as_chunks().0).map(|bytes| u64::from_le_bytes(*bytes)).collect())
+    }
+
+    pub fn add_imported_keys(&self, list: &str, keys: &[u64]) -> Result<()> {
+        let bytes: Vec<u8> = keys.iter().flat_map(|key| key.to_le_bytes()).collect();
+        self.run("INSERT INTO imported_keys VALUES (?, ?)", (list, bytes)).map(drop)
     }
 }

@@ -24,7 +24,7 @@ pub(crate) use self::messages::message;
 pub use self::{
     conversations::ConversationState,
     copies::{DbCondition, DbSnapshot, examine, prepare_restored},
-    imports::ImportedMessage,
+    imports::{ImportedMessage, MessageIdentity},
     messages::{NewMessage, StoredMessage},
     migrate::NewerFormat,
     outage::is_outage,

@@ -7,6 +7,7 @@ mod cache;
 mod files;
 mod git;
 mod handle;
+mod import_log;
 mod index;
 pub mod journal_file;
 mod lock;
@@ -16,9 +17,11 @@ mod rule_writer;
 mod scratch;
 mod scrub;
 mod setup;
+mod skill_needs;
 mod skills;
 #[cfg(test)]
 mod tests;
+mod tool_names;
 mod wholeness;
 mod writer;
 
@@ -30,6 +33,7 @@ pub use self::{
     rule_writer::RuleWriter,
     scratch::ScratchHome,
     setup::{is_shipped_skill, shipped, template},
-    skills::Skill,
+    skills::{SKILL_FILE, SKILL_FILE_OFF, Skill},
+    tool_names::unknown_tools,
     wholeness::{ARCHIVE_MARK, DATABASE, RESTORING, ensure_whole, has_database, is_archive},
 };

@@ -114,6 +114,7 @@ async fn a_guest_and_a_group_find_only_their_own() {
     for chat in [GUEST, GROUP] {
         let (speaker, text, now) = ("Ada".into(), "The gift is a piano".into(), at.home.clock.now());
         let old = ImportedMessage {
+            identity: examen::store::MessageIdentity::NumberAndTime,
             chat: ChatId(chat),
             number: MessageId(9),
             user: None,

@@ -82,16 +82,21 @@ fn prompts(files: &Workspace) -> Result<String> {
 }
 
 fn skills(files: &Workspace) -> Vec<Diagnosis> {
-    let skills = match files.skills() {
+    let skills = match files.all_skills() {
         Ok(skills) => skills,
         Err(error) => return vec![Diagnosis::of("skills", Err(error))],
     };
+    let (off, skills): (Vec<_>, Vec<_>) = skills.into_iter().partition(|skill| skill.off);
     let working = skills.iter().filter(|skill| skill.description.is_some()).count();
+    let off = if off.is_empty() { String::new() } else { format!(", {} switched off", off.len()) };
     let problems = skills.into_iter().filter_map(|skill| {
         let status = if skill.description.is_some() { DiagnosisStatus::Warning } else { DiagnosisStatus::Failed };
         Some(Diagnosis::new(&format!("skill {}", skill.name), status, skill.problem?))
     });
-    [Diagnosis::new("skills", DiagnosisStatus::Ok, format!("{working} in use"))].into_iter().chain(problems).collect()
+    [Diagnosis::new("skills", DiagnosisStatus::Ok, format!("{working} in use{off}"))]
+        .into_iter()
+        .chain(problems)
+        .collect()
 }
 
 pub(super) fn snapshots(settings: &Settings, now: Time) -> Diagnosis {

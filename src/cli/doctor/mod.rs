@@ -2,6 +2,7 @@
 
 mod diagnosis;
 mod home;
+mod instructions;
 mod models;
 mod sample;
 mod services;
@@ -45,6 +46,8 @@ pub async fn examine(sources: &Sources, clock: SharedClock) -> Result<Vec<Diagno
         ),
     };
     findings.insert(0, Diagnosis::new("settings", status, detail));
+    let own = settings.clone();
+    findings.extend(tokio::task::spawn_blocking(move || instructions::examine(&own)).await?);
     findings.push(home::snapshots(&settings, clock.now()));
     findings.extend(services::proxy(&settings));
     findings.extend(services::confinement(&settings));

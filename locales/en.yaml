@@ -71,6 +71,8 @@ private.not_yours: Reply with /private to a message of your own, or send it alon
 forget.done: |
   Forgotten: the message, my reply, and their copies in the search index, recordings, logs and quotes.
   Saved notes, reminders and approved lessons stay. Backups made before now still hold it; daily ones until they are rotated out.
+forget.waiting: It is erased, but another program is reading my database and keeps an old copy alive. I'll confirm once that program lets go.
+forget.partly: "⚠️ It is erased, except from files that I couldn't rewrite. My owner has to check these by hand: {files}"
 check.avoid: "Each reply is checked for: {value}"
 check.avoid-opening: "No reply may begin with: {value}"
 check.includes: "Each reply must say: {value}"
@@ -184,6 +186,11 @@ permit.ask: |
   {arguments}
 job.failed: "That didn't work: {why}"
 job.upkeep_failed: "⚠️ The nightly upkeep stopped: {why}"
+outage.disk_full: ⚠️ My disk is full, so I can't answer. Free some space, and I'll go on with the messages that wait.
+outage.disk_error: ⚠️ My disk is full or failing, so I can't answer. Check its free space, and I'll go on with the messages that wait.
+outage.read_only: ⚠️ I can't write to my database, so I can't answer. Make the home's `data` folder writable again.
+outage.locked: ⚠️ Another program holds my database, so I can't answer. Close it, and I'll go on with the messages that wait.
+outage.damaged: ⚠️ My database is damaged, so I may not answer. Stop me, and bring back a snapshot with `examen restore FILE`.
 reload.failed: "The old settings stay in force: {why}"
 reload.done: Settings reloaded.
 reload.partly: Settings reloaded. Changes to Telegram, the web tools and MCP servers wait for a restart.

@@ -96,6 +96,30 @@ CREATE TRIGGER files_on_private AFTER UPDATE OF private ON messages WHEN new.pri
     UPDATE messages SET private = 1 WHERE file_id IN (SELECT id FROM files WHERE message = new.id);
 END;
 
+-- The messages that were forgotten or made private. A restore carries these rows over, and does it again.
+CREATE TABLE taken_back (
+    message INTEGER NOT NULL,
+    sent_at TEXT NOT NULL,
+    author INTEGER NOT NULL,
+    forgotten INTEGER NOT NULL,
+    -- The turns up to this one were searched for repeats of a private message.
+    checked_to INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (message, sent_at, author)
+) WITHOUT ROWID;
+
+-- Each /forget until it is confirmed. `message` is NULL once it is erased, and `unscrubbed` lists the files that failed.
+CREATE TABLE forget_queue (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    chat_id INTEGER NOT NULL,
+    topic_id INTEGER NOT NULL,
+    user_id INTEGER NOT NULL,
+    message INTEGER,
+    unscrubbed TEXT NOT NULL DEFAULT '[]'
+);
+
+CREATE INDEX decisions_by_time ON decisions (decided_at);
+CREATE INDEX turn_lessons_by_lesson ON turn_lessons (lesson_id);
+
 -- Tokens are counted for each model. `cached` and `output` are parts of `tokens`. `cost` is what the server reported, in
 -- millionths of a dollar.
 CREATE TABLE usage_by_model (

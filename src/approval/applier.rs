@@ -77,12 +77,9 @@ impl Applier {
         Self { home, after, writer: Arc::new(writer), busy: Arc::default() }
     }
 
-    /// Carries out a request of the person at the shell, and returns the decision as it ended.
-    pub async fn grant(&self, request: DecisionRequest) -> Result<Decision> {
-        let add = move |tx: &HomeTx| tx.db.add_decision(&request, Asker::new(tx.shell_user()?, Authority::Owner));
-        let id = self.home.write(add).await?;
-        self.apply_pending().await?;
-        self.home.store.read(move |db| db.decision(id)).await
+    /// Queues a request of the person at the shell.
+    pub fn submit_from_shell(tx: &HomeTx, request: &DecisionRequest) -> Result<DecisionId> {
+        tx.db.add_decision(request, Asker::new(tx.shell_user()?, Authority::Owner))
     }
 
     /// Runs `step` unless another process has taken it meanwhile.

@@ -114,9 +114,14 @@ impl Db {
         self.value("SELECT id FROM decisions WHERE receipt_id = ?", [receipt])
     }
 
-    /// Those that have an outcome, oldest first.
-    pub(crate) fn decisions_since(&self, since: Time) -> Result<Vec<Decision>> {
-        self.all("SELECT * FROM decisions WHERE decided_at >= ? AND outcome NOTNULL ORDER BY id", [At(since)], decision)
+    /// Those since then, and whatever their time those of these turns and lessons; oldest first.
+    pub(crate) fn decisions_since(&self, since: Time, turns: &[TurnId], lessons: &[LessonId]) -> Result<Vec<Decision>> {
+        self.all(
+            "SELECT * FROM decisions WHERE decided_at >= ? OR turn_id IN (SELECT value FROM json_each(?))
+             OR lesson_id IN (SELECT value FROM json_each(?)) ORDER BY +id",
+            (At(since), Json(turns), Json(lessons)),
+            decision,
+        )
     }
 
     pub fn find_decision(&self, id: DecisionId) -> Result<Option<Decision>> {
@@ -137,6 +142,16 @@ impl Db {
         self.all(
             "SELECT * FROM decisions WHERE +state IN ('done', 'undone') ORDER BY id DESC LIMIT ?",
             [limit(at_most)],
+            decision,
+        )
+    }
+
+    /// The same, of those that this person or the shell asked for.
+    pub fn decisions_by(&self, user: UserId, at_most: usize) -> Result<Vec<Decision>> {
+        self.all(
+            "SELECT * FROM decisions WHERE +state IN ('done', 'undone') AND asker ->> 'user' IN (?, ?)
+             ORDER BY id DESC LIMIT ?",
+            (user, UserId::TERMINAL, limit(at_most)),
             decision,
         )
     }

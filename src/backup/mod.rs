@@ -10,6 +10,6 @@ mod unpack;
 
 pub use self::{
     pack::pack,
-    restore::restore,
+    restore::{Restored, restore},
     snapshots::{latest_snapshot, snapshot},
 };

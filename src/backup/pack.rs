@@ -19,7 +19,7 @@ use super::{
 use crate::{
     domain::{Refused, change::hash},
     store::Store,
-    workspace::{ARCHIVE_MARK, DATABASE, is_archive},
+    workspace::{ARCHIVE_MARK, DATABASE, Lock, is_archive},
 };
 
 /// A larger file is opened with the rest and read afterwards. Examen replaces files whole, so the handle keeps its text.
@@ -45,7 +45,7 @@ struct Packer {
     target: PathBuf,
     archive: Builder<GzEncoder<NamedTempFile>>,
     postponed: Vec<(PathBuf, File)>,
-    _lock: File,
+    _lock: Lock,
 }
 
 impl Packer {
@@ -69,7 +69,7 @@ impl Packer {
         let file = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempfile_in(target.parent().unwrap_or(&target));
         let file = file.map_err(io_error("write", &target))?;
         let archive = Builder::new(GzBuilder::new().comment(ARCHIVE_MARK).write(file, Compression::fast()));
-        let mut packer = Self { home, target, archive, postponed: Vec::new(), _lock: lock };
+        let mut packer = Self { home, target, archive, postponed: Vec::new(), _lock: lock.into() };
 
         let manifest = serde_json::to_vec(&Manifest { format: FORMAT })?;
         let mut header = Header::new_gnu();

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    io::ErrorKind,
+    io::{ErrorKind, Write},
     os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     domain::Refused,
-    store,
+    store::{self, CarriedOver},
     workspace::{DATABASE, Lock, RESTORING},
 };
 
@@ -27,8 +27,16 @@ const REQUIRED_LOCKS: [(&str, &str); 3] = [
     ("backup", "a backup or restore is under way on this home; let it finish"),
 ];
 
-/// Returns what to tell the owner, a line each. Needs neither valid settings nor a sound database in the home.
-pub fn restore(home: &Path, file: &Path) -> Result<Vec<String>> {
+#[derive(Debug)]
+pub struct Restored {
+    /// What to tell the owner.
+    pub lines: Vec<String>,
+    /// The backup holds messages that were forgotten or made private since. Opening the home takes them back again.
+    pub has_messages_to_take_back: bool,
+}
+
+/// Needs neither valid settings nor a sound database in the home.
+pub fn restore(home: &Path, file: &Path) -> Result<Restored> {
     let source = File::open(file).map_err(io_error("read", file))?;
     fs::create_dir_all(home).map_err(io_error("create", home))?;
     let data = home.join("data");
@@ -44,34 +52,44 @@ pub fn restore(home: &Path, file: &Path) -> Result<Vec<String>> {
     let dropped = store::prepare_restored(&scratch.path().join(DATABASE))
         .with_context(|| format!("{} can't be restored", file.display()))?;
 
-    let mut swap = FileSwap { home, aside: unused_aside(home), moves: Vec::new() };
     let marker = home.join(RESTORING);
     let was_interrupted = marker.exists();
-    File::create(&marker).map_err(io_error("write", &marker))?;
-    sync_folder_of(&marker);
+    let mut swap = FileSwap { home, first_aside: mark_restoring(home, &marker)?, moves: Vec::new() };
     let unmark = || fs::remove_file(&marker).map(|()| sync_folder_of(&marker));
-    if let Err(error) = swap.run(scratch.path(), &kind) {
-        return Err(match swap.undo().and_then(|()| if was_interrupted { Ok(()) } else { unmark() }) {
-            Ok(()) => error.context("nothing was restored"),
-            Err(_) => error.context(format!("the restore stopped halfway, with files in {}", swap.aside.display())),
-        });
-    }
+    let carried = match swap.run(scratch.path(), &kind) {
+        Ok(carried) => carried,
+        Err(error) => {
+            return Err(match swap.undo().and_then(|()| if was_interrupted { Ok(()) } else { unmark() }) {
+                Ok(()) if !was_interrupted => error.context("nothing was restored"),
+                _ => error.context(format!(
+                    "the restore stopped halfway, with files in {}; run it again",
+                    swap.asides_in_words()
+                )),
+            });
+        }
+    };
 
     unmark().map_err(io_error("remove", &marker))?;
 
     let what = if kind == BackupKind::Database { "the database of " } else { "" };
     let mut lines = vec![format!("Restored {what}{} from {}.", home.display(), file.display())];
-    if swap.aside.exists() {
-        lines.push(format!("What it replaced is in {}; delete that when you no longer need it.", swap.aside.display()));
+    if swap.asides().next().is_some() {
+        lines.push(format!(
+            "What it replaced is in {}; delete that when you no longer need it.",
+            swap.asides_in_words()
+        ));
     }
     if dropped > 0 {
         lines.push(format!("Messages that were waiting at the time ({dropped}) will not be answered or sent."));
     }
-    lines.push("Repeat any /deny, /policy or /forget that came after the backup.".into());
+    lines.push(match carried.is_complete {
+        true => "Whoever the replaced home had shut out stays out, and what it had forgotten stays forgotten.".into(),
+        false => "Repeat any /deny, /policy, /private or /forget that came after the backup.".into(),
+    });
     if !home.join(".env").exists() {
         lines.push("A backup leaves out .env: copy yours into the home, or run `examen init`.".into());
     }
-    Ok(lines)
+    Ok(Restored { lines, has_messages_to_take_back: carried.has_messages_to_take_back })
 }
 
 fn lock_exclusively(home: &Path, lock: File, problem: &str) -> Result<Lock> {
@@ -84,23 +102,53 @@ fn lock_exclusively(home: &Path, lock: File, problem: &str) -> Result<Lock> {
     }
 }
 
-fn unused_aside(home: &Path) -> PathBuf {
-    let numbered = |number: u32| home.join(format!("data/{}{number}", contents::REPLACED_PREFIX));
-    (1..u32::MAX).map(numbered).find(|path| fs::symlink_metadata(path).is_err()).unwrap_or_else(|| numbered(0))
+fn aside(home: &Path, number: u32) -> PathBuf {
+    home.join(format!("data/{}{number}", contents::REPLACED_PREFIX))
+}
+
+/// Writes the number of the first folder for what is replaced into the marker, unless a restore that was cut off has.
+fn mark_restoring(home: &Path, marker: &Path) -> Result<u32> {
+    if let Some(number) = fs::read_to_string(marker).ok().and_then(|text| text.parse().ok()) {
+        return Ok(number);
+    }
+    let data = home.join("data");
+    let names = fs::read_dir(&data).map_err(io_error("read", &data))?.flatten().map(|entry| entry.file_name());
+    let taken = names.filter_map(|name| name.to_str()?.strip_prefix(contents::REPLACED_PREFIX)?.parse::<u16>().ok());
+    let number = u32::from(taken.max().unwrap_or(0)) + 1;
+    let write = || {
+        let mut draft = tempfile::Builder::new().prefix(".examen-").tempfile_in(&data)?;
+        draft.write_all(number.to_string().as_bytes())?;
+        draft.as_file().sync_all()?;
+        draft.persist(marker).map_err(std::io::Error::from)
+    };
+    write().map_err(io_error("write", marker))?;
+    sync_folder_of(marker);
+    Ok(number)
 }
 
 /// Moves file by file, because any folder of the home may be a mount.
 struct FileSwap<'a> {
     home: &'a Path,
-    aside: PathBuf,
+    /// The number of the first folder that holds what this restore replaced, in this try or in one that was cut off.
+    first_aside: u32,
     moves: Vec<(PathBuf, PathBuf)>,
 }
 
 impl FileSwap<'_> {
-    fn run(&mut self, staged: &Path, kind: &BackupKind) -> Result<()> {
+    fn asides(&self) -> impl Iterator<Item = PathBuf> {
+        (self.first_aside..u32::MAX).map(|number| aside(self.home, number)).take_while(|folder| folder.exists())
+    }
+
+    fn asides_in_words(&self) -> String {
+        self.asides().map(|folder| folder.display().to_string()).collect::<Vec<_>>().join(" and ")
+    }
+
+    fn run(&mut self, staged: &Path, kind: &BackupKind) -> Result<CarriedOver> {
         for suffix in ["", "-wal", "-shm", "-journal"] {
             self.set_aside(Path::new(&format!("{DATABASE}{suffix}")))?;
         }
+        let replaced: Vec<_> = self.asides().map(|folder| folder.join(DATABASE)).filter(|it| it.is_file()).collect();
+        let carried = store::carry_over(&replaced, &staged.join(DATABASE))?;
         let old = if *kind == BackupKind::WholeHome { contents::own(self.home)? } else { Vec::new() };
         for HomeEntry { path, metadata } in old.iter().rev() {
             if !metadata.is_dir() {
@@ -132,7 +180,7 @@ impl FileSwap<'_> {
         for path in changed {
             sync_folder_of(path);
         }
-        Ok(())
+        Ok(carried)
     }
 
     fn set_aside(&mut self, path: &Path) -> Result<()> {
@@ -140,8 +188,16 @@ impl FileSwap<'_> {
         if fs::symlink_metadata(&place).is_err() {
             return Ok(());
         }
-        make_private_folder(&self.aside)?;
-        self.move_and_record(place, self.aside.join(path))
+        // After a cut the old files join those that were moved already, and what that try had put in place goes further.
+        let is_free = |folder: &PathBuf| {
+            fs::symlink_metadata(folder.join(path)).is_err_and(|it| it.kind() == ErrorKind::NotFound)
+        };
+        let mut folders = (self.first_aside..u32::MAX).map(|number| aside(self.home, number));
+        let folder = folders
+            .find(|folder| !folder.exists() || is_free(folder))
+            .context("no folder is left for what is replaced")?;
+        make_private_folder(&folder)?;
+        self.move_and_record(place, folder.join(path))
     }
 
     fn move_and_record(&mut self, from: PathBuf, to: PathBuf) -> Result<()> {

@@ -1,12 +1,15 @@
-//! `examen backup`. It needs no valid settings and furnishes nothing, so it works on a home that is in trouble.
+//! `examen backup` and `examen restore`. They need no valid settings, so they work on a home that is in trouble.
 
 use std::{path::Path, sync::Arc};
 
 use anyhow::{Result, ensure};
 
-use super::{opening::settings, output::print};
+use super::{
+    opening::{open, settings},
+    output::print,
+};
 use crate::{
-    backup::pack,
+    backup::{self, pack},
     config::{DEFAULT_BACKUPS, Sources},
     domain::{Refused, clock::SystemClock},
     store::Store,
@@ -26,4 +29,15 @@ pub async fn backup(sources: &Sources, file: &Path) -> Result<()> {
     std::fs::create_dir_all(home.join("data"))?;
     pack(&home, &Store::open(&home.join(DATABASE), &copies, Arc::new(SystemClock))?, file).await?;
     print(&format!("Saved {} to {}. It leaves out .env, so keep a copy of that too.", home.display(), file.display()))
+}
+
+pub async fn restore(sources: &Sources, file: &Path) -> Result<()> {
+    let restored = backup::restore(&sources.home()?, file)?;
+    print(&restored.lines.join("\n"))?;
+    if restored.has_messages_to_take_back
+        && let Err(error) = open(sources).await
+    {
+        print(&format!("What was forgotten since the backup is erased once Examen can start: {error:#}"))?;
+    }
+    Ok(())
 }

@@ -5,6 +5,7 @@ mod backup;
 mod benchmark;
 mod chat;
 mod child_task;
+mod decide;
 pub mod doctor;
 mod import;
 pub mod init;
@@ -22,25 +23,25 @@ use clap::{CommandFactory, Parser};
 
 use self::{
     arguments::{Arguments, Command, Reflect, Skills, Todos},
+    decide::decide,
     opening::{open, open_services, services, settings},
-    output::{grant, print, show},
+    output::{print, show},
 };
 use crate::{
-    approval::Applier,
-    backup::restore,
-    commands::{self, Response, View},
+    commands::{self, View},
     config::Sources,
     daemon,
     domain::{Refused, clock::SystemClock},
     home::HomeTx,
     reflection::Busy,
-    review::after_decision,
     sandbox,
     store::NewerFormat,
     text::escape_markdown,
 };
 
 pub fn main() -> ExitCode {
+    // Whatever Examen creates holds private talk, so files get mode 600 and folders 700.
+    rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
     let arguments = Arguments::parse();
     if let Some(Command::ChildTask { name }) = &arguments.command {
         return child_task::serve(name);
@@ -108,12 +109,12 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::Init(options) => init::run(&sources.configured(), options).await?,
         Command::Doctor => doctor::run(&sources, Arc::new(SystemClock), json).await?,
         Command::Backup { file } => backup::backup(&sources, &file).await?,
-        Command::Restore { file } => print(&restore(&sources.home()?, &file)?.join("\n"))?,
         Command::Supervise => {}
+        Command::Restore { file } => backup::restore(&sources, &file).await?,
         Command::Health => {
             anyhow::ensure!(
                 daemon::is_healthy(&sources.home()?),
-                "no daemon on this home has heard from Telegram in two minutes; see its log"
+                "no daemon on this home has heard from Telegram in two minutes, or its database or disk is failing; see its log"
             );
             print("OK")?;
         }
@@ -125,20 +126,6 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::ChildTask { .. } => {}
     }
     Ok(ExitCode::SUCCESS)
-}
-
-async fn decide(
-    sources: &Sources,
-    json: bool,
-    ask: impl FnOnce(&HomeTx) -> Result<commands::Response> + Send + 'static,
-) -> Result<()> {
-    let (home, writer) = open(sources).await?;
-    let response = home.write(ask).await?;
-    match response {
-        Response::Show(view) => show(&view, json),
-        Response::Decide(request) => grant(&home, &Applier::new(home.clone(), writer, after_decision), request).await,
-        Response::Test(lesson) => learning::test(&services(sources).await?, lesson).await,
-    }
 }
 
 fn skills(tx: &HomeTx) -> Result<View> {

@@ -10,6 +10,7 @@ use crate::{
     daemon::Services,
     document::Reader,
     domain::{Refused, clock::SystemClock},
+    forget::take_back_again,
     home::Home,
     workspace::RuleWriter,
 };
@@ -27,7 +28,9 @@ pub(super) async fn open(sources: &Sources) -> Result<(Home, RuleWriter)> {
     if !settings.home.exists() {
         eprintln!("There is no home at {}, so an empty one is made. --home names another.", settings.home.display());
     }
-    Home::open(settings, Arc::new(SystemClock)).await
+    let (home, writer) = Home::open(settings, Arc::new(SystemClock)).await?;
+    take_back_again(&home).await?;
+    Ok((home, writer))
 }
 
 pub(super) async fn services(sources: &Sources) -> Result<Services> {

@@ -8,15 +8,7 @@ use std::{
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::{
-    approval::{Applier, DecisionRequest, receipt},
-    commands::View,
-    daemon::nudge,
-    domain::Refused,
-    home::Home,
-    reflection::Progress,
-    telegram::plain_text,
-};
+use crate::{commands::View, reflection::Progress, telegram::plain_text};
 
 /// A reader that has left, as `head` does, is no failure.
 pub fn print(text: &str) -> Result<()> {
@@ -33,15 +25,6 @@ pub fn for_terminal(markdown: &str) -> String {
 
 pub fn show(view: &View, json: bool) -> Result<()> {
     print(&if json { serde_json::to_string_pretty(&view.rows)? } else { for_terminal(&view.markdown) })
-}
-
-pub async fn grant(home: &Home, applier: &Applier, request: DecisionRequest) -> Result<()> {
-    let decision = applier.grant(request).await?;
-    nudge(home.files.root());
-    if decision.outcome.is_none() {
-        return Err(Refused(decision.problem.unwrap_or_default()).into());
-    }
-    print(&for_terminal(&home.read(move |tx| Ok(receipt(tx, &decision))).await?))
 }
 
 pub fn spinner() -> ProgressBar {

@@ -10,7 +10,7 @@ use crate::{
         ids::TurnId,
         work::{MessageOrigin, Work},
     },
-    forget::{forget_message, make_message_private},
+    forget::{ask_to_forget, make_message_private},
     home::HomeTx,
     reflection::{report_unfinished_wrap_up, stop_keeping_cards},
     reminders::{scheduler, scheduler::reminder_post},
@@ -115,8 +115,8 @@ pub fn private(tx: &HomeTx, message: &Incoming, rest: &str) -> Result<String> {
     Ok(if private { say!(tx, "private.on") } else { say!(tx, "private.off") })
 }
 
-pub fn forget(tx: &HomeTx, message: &Incoming) -> Result<String> {
+/// A job sends the answer, once no file holds the text.
+pub fn forget(tx: &HomeTx, message: &Incoming) -> Result<()> {
     let own = own_message(tx, message)?.ok_or_else(|| refusal(&say!(tx, "usage.forget")))?;
-    forget_message(tx, &own)?;
-    Ok(say!(tx, "forget.done"))
+    ask_to_forget(tx, &own, message.conversation)
 }

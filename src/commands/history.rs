@@ -69,11 +69,11 @@ pub fn undo(tx: &HomeTx, id: Option<DecisionId>) -> Result<Response> {
     if let Some(id) = id {
         return Ok(Response::Decide(DecisionRequest::Undo(id)));
     }
-    for decision in tx.db.decisions(UNDO_LOOKS_BACK)? {
+    for decision in tx.db.decisions_by(tx.shell_user()?, UNDO_LOOKS_BACK)? {
         let worth_undoing = decision.outcome.as_ref().is_some_and(|it| {
             !matches!(it.effect, DecisionEffect::Undone | DecisionEffect::Skipped | DecisionEffect::Ended)
         });
-        if decision.state == DecisionState::Done && worth_undoing && tx.is_owner(decision.asker.user)? {
+        if decision.state == DecisionState::Done && worth_undoing {
             return Ok(Response::Decide(DecisionRequest::Undo(decision.id)));
         }
     }

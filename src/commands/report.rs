@@ -10,6 +10,7 @@ use crate::{
     lessons::{Lesson, Rulebook, Source},
     report,
     report::{ChartLabels, Decided, QuotedEvidence, Replayed, Report, Story, Week},
+    store::DayFigures,
     wording::say,
 };
 
@@ -24,26 +25,17 @@ fn weeks(tx: &HomeTx, count: i64) -> Result<Vec<Week>> {
         return Ok(Vec::new());
     };
     let week = |start| {
-        let mut week = Week {
-            start,
-            turns: 0,
-            corrections: 0,
-            repeated: 0,
-            kept: 0,
-            broken: 0,
-            chat_tokens: 0,
-            learning_tokens: 0,
-        };
+        let mut figures = DayFigures::default();
         for (_, day) in days.range(start..start + Duration::weeks(1)) {
-            week.turns += day.turns;
-            week.corrections += day.corrections;
-            week.repeated += day.repeated;
-            week.kept += day.kept;
-            week.broken += day.broken;
-            week.chat_tokens += day.chat_tokens;
-            week.learning_tokens += day.learning_tokens;
+            figures.turns += day.turns;
+            figures.corrections += day.corrections;
+            figures.repeated += day.repeated;
+            figures.kept += day.kept;
+            figures.broken += day.broken;
+            figures.chat_tokens += day.chat_tokens;
+            figures.learning_tokens += day.learning_tokens;
         }
-        week
+        Week { start, figures }
     };
     Ok(first.iter_weeks().take_while(|start| *start <= this_week).map(week).collect())
 }
@@ -107,7 +99,7 @@ pub fn report(tx: &HomeTx) -> Result<String> {
 /// The chart for a chat, and its caption.
 pub async fn chart(home: &Home) -> Result<(OutgoingFile, String)> {
     let (figures, words) = home.read(|tx| Ok((figures(tx, CHART_WEEKS, Vec::new())?, tx.words()))).await?;
-    let total = |figure: fn(&Week) -> u32| figures.weeks.iter().map(figure).sum::<u32>();
+    let total = |figure: fn(&DayFigures) -> u32| figures.weeks.iter().map(|week| figure(&week.figures)).sum::<u32>();
     let caption = say!(
         words,
         "report.caption",

@@ -143,7 +143,7 @@ fn respond(tx: &HomeTx, message: &Incoming, command: Slash, rest: &str, owner_al
         Slash::Retry => conversation::retry(tx, message)?.and_then(text),
         Slash::Done => conversation::done(tx, message).map(|()| None)?,
         Slash::Private => text(conversation::private(tx, message, rest)?),
-        Slash::Forget => text(conversation::forget(tx, message)?),
+        Slash::Forget => conversation::forget(tx, message).map(|()| None)?,
         Slash::Reminders => Some(Response::Show(super::reminders::reminders(tx, here)?)),
         Slash::Reflect => match rest.to_lowercase().as_str() {
             "" | "review" => begin_review(tx, here).map(|()| None)?,

@@ -14,6 +14,7 @@ use crate::{
         outgoing::{Post, PostAction},
         work::{Job, ProcessRole, RunTrigger},
     },
+    forget::finish_forgetting,
     home::{Home, HomeTx},
     reflection::{Busy, Progress},
     review::show_again,
@@ -58,7 +59,7 @@ pub(super) async fn work(shared: &Shared, id: i64) -> Result<()> {
 async fn run(shared: &Shared, queued: &QueuedJob) -> Result<()> {
     let (services, to, progress) = (&shared.services, Conversation::of(queued.chat), Progress::default());
     let (home, reflector) = (&services.home, &services.reflector);
-    if queued.attempts > MAX_ATTEMPTS {
+    if queued.attempts > MAX_ATTEMPTS && queued.job != Job::Forget {
         bail!("it was interrupted {MAX_ATTEMPTS} times; see the log for why Examen keeps stopping, then ask again");
     }
     match &queued.job {
@@ -80,6 +81,7 @@ async fn run(shared: &Shared, queued: &QueuedJob) -> Result<()> {
             reflector.draft_skill(*approval_request, *lesson, name.as_deref()).await
         }
         Job::Redraft { lesson, approval_request } => reflector.redraft(*approval_request, *lesson).await,
+        Job::Forget => finish_forgetting(home, queued.chat).await,
         Job::Report => {
             let (file, caption) = commands::chart(home).await?;
             home.store

@@ -8,6 +8,7 @@ mod intake;
 mod jobs;
 mod lanes;
 mod media;
+mod outages;
 mod polling;
 mod reminder_taps;
 mod request;

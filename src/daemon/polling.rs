@@ -5,7 +5,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use tokio_util::sync::CancellationToken;
 
-use super::{channel::Channel, engine::Engine, health, intake::stop_reply, services::Services};
+use super::{
+    channel::Channel, engine::Engine, health::Pulse, intake::stop_reply, outages::OutageWatcher, services::Services,
+};
 use crate::{
     commands::{Slash, menu},
     domain::{Refused, event::Event},
@@ -37,11 +39,17 @@ pub async fn serve(services: Services, stop: CancellationToken) -> Result<()> {
         Some(_) => None,
         None => Some(pairing_code(&me)?),
     };
+    let watcher = OutageWatcher::new(&home, &telegram).await?;
     let engine = Engine::start(services, Channel::Telegram(telegram.clone())).await?;
     tracing::info!("@{} is listening; its home is {}", me.username, home.files.root().display());
     tokio::spawn(publish_menu(home.clone(), telegram.clone()));
-    stop.run_until_cancelled(Poller { engine: &engine, home: &home, telegram, me, pairing }.run()).await;
-    health::note_stop(home.files.root());
+    let pulse = Pulse::of(home.files.root());
+    let poller = Poller { engine: &engine, home: &home, pulse: &pulse, telegram, me, pairing };
+    tokio::select! {
+        _ = stop.run_until_cancelled(poller.run()) => {}
+        never = watcher.run(&pulse) => match never {},
+    }
+    pulse.suspend().await;
     engine.stop().await
 }
 
@@ -85,6 +93,7 @@ async fn publish_menu(home: Home, telegram: Telegram) {
 struct Poller<'a> {
     engine: &'a Engine,
     home: &'a Home,
+    pulse: &'a Pulse,
     telegram: Telegram,
     me: Me,
     pairing: Option<String>,
@@ -127,7 +136,7 @@ impl Poller<'_> {
             self.engine.shared.last_poll.send_replace(Some(now));
             if self.home.clock.instant() >= health_note_due {
                 health_note_due = self.home.clock.instant() + HEALTH_NOTE_INTERVAL;
-                health::note_poll(self.home.files.root(), now);
+                self.pulse.note_poll(now).await;
                 if !self.engine.reachable {
                     let _ = self.home.store.read(|db| db.wake_all()).await;
                 }

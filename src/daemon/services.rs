@@ -10,6 +10,7 @@ use crate::{
     config::{Settings, Sources},
     document::Reader,
     domain::clock::SharedClock,
+    forget::take_back_again,
     home::Home,
     mcp::Mcp,
     reflection::Reflector,
@@ -46,6 +47,7 @@ impl Services {
     ) -> Result<Self> {
         let sandbox = Sandbox::new(reader.runner().program(), clock.clone());
         let (home, writer) = Home::open(settings, clock.clone()).await?;
+        take_back_again(&home).await?;
         let (setup, applier, permits) =
             (home.setup(), Applier::new(home.clone(), writer, after_decision), Permits::default());
         let web = Web::new(&setup.settings.web).with_reader(reader.clone());

@@ -118,9 +118,9 @@ impl HomePath {
         match (scope, self.area()) {
             (_, Area::Project | Area::Skill | Area::Other) => false,
             (Scope::Owner, _) => true,
-            (Scope::Guest(user), Area::UserNotes(of)) => user == of,
-            (Scope::Group(chat), Area::GroupNotes(of)) => chat == of,
-            _ => false,
+            // In another case it could be a second file, with a cap of its own.
+            (Scope::Guest(user), _) => *self == Self::user_notes(user),
+            (Scope::Group(chat), _) => *self == Self::group_notes(chat),
         }
     }
 }
@@ -177,6 +177,10 @@ mod tests {
         assert!(HomePath::user_notes(UserId(7)).is_memory_of(guest));
         assert!(!HomePath::user_notes(UserId(8)).is_memory_of(guest));
         assert!(!HomePath::topic_notes("facts").is_memory_of(guest));
+        for twin in ["memories/NOTES/users/7.md", "Memories/notes/users/7.md", "memories/notes/users/7.MD"] {
+            assert!(!HomePath::parse(twin).unwrap().is_memory_of(guest), "{twin}");
+        }
+        assert!(!HomePath::parse("memories/notes/Groups/-7.md").unwrap().is_memory_of(Scope::Group(ChatId(-7))));
         assert!(!HomePath::project().is_memory_of(Scope::Owner));
     }
 }

@@ -81,6 +81,8 @@ pub enum Job {
         #[serde(rename = "offer")]
         approval_request: RequestId,
     },
+    /// Finish and confirm what a chat has asked to have forgotten.
+    Forget,
     Report,
     Reload,
     Status,

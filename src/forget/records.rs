@@ -1,112 +1,73 @@
-//! Removes a message, and every copy of its words, from the database.
+//! Removes from the database what is known by its place to be the message or to show it, whatever its words.
 //!
-//! Triggers take the terms of each message that is deleted or scrubbed here out of the search index.
-//! `+chat_id` keeps a query off the index of a chat, which would have it read that chat's whole history.
+//! Triggers take its files, and the terms of each message that is deleted or scrubbed, out of the database too.
 
-use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use regex_lite::{Captures, Regex};
 
-use super::copies::{GONE, LOOKUPS, drop_quotations, erase, scrub, scrub_history};
+use super::reach::Reach;
 use crate::{
-    domain::{
-        authority::Authority,
-        ids::{LessonId, TurnId},
-    },
+    domain::ids::TurnId,
     home::HomeTx,
-    lessons::{Assessment, Kind, Lesson, LessonState, Plan, Source, Status, Transition, change_lesson},
     store::{
-        StoredMessage,
-        sql::{At, topic},
+        TurnState, Wake,
+        sql::{Json, topic},
     },
-    text::one_line,
+    workspace::Scrubber,
 };
 
-/// Shorter text occurs in too many unrelated places to be removed wherever it is found.
-const MIN_COPY_CHARS: usize = 8;
-
-/// Returns the texts that files may hold too: the message, quotes of it, and lessons that rested on it alone.
-pub(super) fn forget(tx: &HomeTx, message: &StoredMessage) -> Result<Vec<String>> {
-    tx.db.purge_log.set(true);
-    let is_long = |text: &String| text.chars().count() >= MIN_COPY_CHARS;
-    let mut texts = vec![message.text.clone()];
-    tx.db.run("DELETE FROM inbox WHERE work ->> '$.message.message' = ?", [message.row])?;
-    drop_quotations(tx, message)?;
-    let turns = turns_answering(tx, message)?;
-    for &turn in &turns {
-        texts.extend(drop_examples(tx, turn)?);
-        // The turn has the words as they were before an edit.
-        texts.extend((message.edits > 0).then_some(tx.db.turn(turn)?.said));
-        erase_turn(tx, turn)?;
-    }
-    tx.db.run("DELETE FROM messages WHERE id = ?", [message.row])?;
-    drop_retellings(tx, message)?;
-
-    texts.retain(is_long);
-    let erased = unlearn(tx, message, &turns, &mut texts)?;
-    texts.extend(scrub_history(tx, message.at, &turns, &erased)?);
-    texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
-    for text in texts.iter().filter(|text| is_long(text)) {
-        scrub(tx, text, message)?;
-    }
-    Ok(texts)
+pub(super) fn erase(tx: &HomeTx, reach: &Reach) -> Result<()> {
+    tx.db.run("DELETE FROM inbox WHERE work ->> '$.message.message' = ?", [reach.message.row])?;
+    drop_quotations(tx, reach)?;
+    reach.own_turns.iter().try_for_each(|turn| erase_turn(tx, *turn))?;
+    tx.db.run("DELETE FROM messages WHERE id = ?", [reach.message.row])?;
+    drop_retellings(tx, reach)?;
+    restart_running_viewers(tx, reach)
 }
 
-/// Keeps a message and its turns from learning. Returns what the files of learning may hold of it already.
-pub(super) fn make_private(tx: &HomeTx, message: &StoredMessage) -> Result<Vec<String>> {
-    tx.db.run("UPDATE messages SET private = 1 WHERE id = ?", [message.row])?;
-    tx.db.run("UPDATE inbox SET private = 1 WHERE work ->> '$.message.message' = ?", [message.row])?;
-    let (mut texts, turns) = (Vec::new(), turns_answering(tx, message)?);
-    for &turn in &turns {
-        texts.extend(drop_examples(tx, turn)?);
-        tx.db.run("UPDATE messages SET private = 1 WHERE turn_id = ?", [turn])?;
-        tx.db.run("UPDATE turns SET private = 1 WHERE id = ?", [turn])?;
-    }
-    unlearn(tx, message, &turns, &mut texts)?;
-    Ok(texts)
-}
-
-/// A lesson keeps a reply of the turn that it was replayed on. Returns the replies that were kept so.
-fn drop_examples(tx: &HomeTx, turn: TurnId) -> Result<Vec<String>> {
-    let mut texts = Vec::new();
-    for id in tx.db.all("SELECT DISTINCT lesson_id FROM sightings WHERE case_turn = ?", [turn], |row| row.get(0))? {
-        change_lesson(tx, id, Authority::Forget, |lesson| {
-            texts.extend(take_example(lesson));
-            Ok(())
-        })?;
-        edit_history(tx, id, |state| state.example = None)?;
-        drop_cards(tx, id)?;
-    }
-    // A breach that Examen noticed itself quotes the reply.
-    for reply in tx.db.messages_of_turn(turn)?.into_iter().filter(|it| it.user.is_none()) {
-        unlearn(tx, &reply, &[], &mut texts)?;
-    }
-    Ok(texts)
-}
-
-/// Changes the copies of a lesson's state that its decisions keep.
-fn edit_history(tx: &HomeTx, lesson: LessonId, edit: fn(&mut LessonState)) -> Result<()> {
-    let changing = "SELECT decisions.id FROM decisions, json_each(outcome, '$.lessons') WHERE value ->> 'id' = ?";
-    for id in tx.db.all(changing, [lesson], |row| row.get(0))? {
-        let Some(mut decision) = tx.db.find_decision(id)? else { continue };
-        for copy in decision.outcome.iter_mut().flat_map(|it| &mut it.lessons).filter(|it| it.id == lesson) {
-            edit(&mut copy.before);
-            edit(&mut copy.after);
+/// A quotation may be short, partial or of an earlier wording.
+fn drop_quotations(tx: &HomeTx, reach: &Reach) -> Result<()> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| tag("quoted"));
+    static OVERHEARD: LazyLock<Regex> = LazyLock::new(|| tag("heard"));
+    static FILE: LazyLock<Regex> = LazyLock::new(|| tag("outside"));
+    tx.db.run(
+        "UPDATE inbox SET work = json_set(work, '$.message.quoted', NULL)
+         WHERE work ->> '$.message.message' IN (SELECT value FROM json_each(?))",
+        [Json(&reach.answers)],
+    )?;
+    for &turn in &reach.quoting {
+        let places: Vec<String> = tx.db.all(
+            "SELECT fullkey FROM turns, json_each(work)
+             WHERE turns.id = ? AND value ->> '$.message.message' IN (SELECT answer.value FROM json_each(?) AS answer)",
+            (turn, Json(&reach.answers)),
+            |row| row.get(0),
+        )?;
+        for place in places {
+            tx.db.run(
+                "UPDATE turns SET work = json_set(work, ? || '.message.quoted', NULL) WHERE id = ?",
+                (place, turn),
+            )?;
         }
-        tx.db.save_decision(&decision)?;
+        cut_from_request(tx, turn, &QUOTED, |_| true)?;
     }
-    Ok(())
+    let message = Scrubber::new([&reach.message.text]);
+    for &turn in &reach.overhearing {
+        cut_from_request(tx, turn, &OVERHEARD, |heard| reach.message.edits > 0 || message.text(heard).is_some())?;
+    }
+    reach.file_readers.iter().try_for_each(|turn| cut_from_request(tx, *turn, &FILE, |_| true))
 }
 
-/// Its present turn, and those that /retry replaced.
-fn turns_answering(tx: &HomeTx, message: &StoredMessage) -> Result<Vec<TurnId>> {
-    tx.db.all(
-        "SELECT id FROM turns WHERE id = ?1 UNION
-             SELECT turns.id FROM turns, json_each(work) WHERE +chat_id = ?2 AND started_at >= ?3
-             AND value ->> '$.message.message' = ?4",
-        (message.turn, message.conversation.chat, At(message.at), message.row),
-        |row| row.get(0),
-    )
+fn tag(name: &str) -> Regex {
+    Regex::new(&format!(r"(?s)<{name}(?: [^>]*)?>(.*?)</{name}>\n?")).expect("the pattern is valid")
+}
+
+fn cut_from_request(tx: &HomeTx, turn: TurnId, tag: &Regex, is_copy: impl Fn(&str) -> bool) -> Result<()> {
+    let request = tx.db.turn(turn)?.request;
+    let kept = tag
+        .replace_all(&request, |found: &Captures| if is_copy(&found[1]) { String::new() } else { found[0].to_owned() });
+    tx.db.run("UPDATE turns SET request = ? WHERE id = ?", (&*kept, turn)).map(drop)
 }
 
 fn erase_turn(tx: &HomeTx, turn: TurnId) -> Result<()> {
@@ -116,129 +77,43 @@ fn erase_turn(tx: &HomeTx, turn: TurnId) -> Result<()> {
     tx.db.run("DELETE FROM messages WHERE turn_id = ? AND direction = 'out'", [turn])?;
     tx.db.run("DELETE FROM outbox WHERE post ->> 'turn' = ?", [turn])?;
     tx.db.run("DELETE FROM tool_calls WHERE turn_id = ?", [turn])?;
+    tx.db.run("DELETE FROM receipt_lines WHERE turn_id = ?", [turn])?;
     tx.db.run(
-            "UPDATE turns SET state = 'withdrawn', said = '', request = '', steps = NULL, reply = NULL, work = '[]' WHERE id = ?",
-            [turn],
-        )
-        .map(drop)
+        "UPDATE turns SET state = 'withdrawn', said = '', request = '', steps = NULL, reply = NULL, work = '[]' WHERE id = ?",
+        [turn],
+    )
+    .map(drop)
 }
 
-/// Summaries, reflections and wrap-ups retell it in other words, and a search shows any part of it.
-fn drop_retellings(tx: &HomeTx, message: &StoredMessage) -> Result<()> {
-    let (conversation, since) = (message.conversation, || At(message.at));
+/// Summaries, reflections and wrap-ups retell it in other words, and a lookup shows any part of it.
+fn drop_retellings(tx: &HomeTx, reach: &Reach) -> Result<()> {
+    let conversation = reach.message.conversation;
     tx.db.run(
-        "UPDATE conversations SET summary = NULL, summarised_to = 0 WHERE chat_id = ? AND topic_id = ?",
-        (conversation.chat, topic(conversation)),
+        "UPDATE conversations SET summary = NULL, summarised_to = 0 WHERE chat_id = ?1 AND topic_id = ?2 AND EXISTS
+         (SELECT 1 FROM turns WHERE id IN (SELECT value FROM json_each(?3)) AND id <= summarised_to
+          AND +turns.chat_id = ?1 AND turns.topic_id = ?2 AND turns.session = conversations.session)",
+        (conversation.chat, topic(conversation), Json(&reach.viewers)),
     )?;
-    let retelling = "SELECT id FROM turns WHERE started_at >= ?1
-                         AND (origin = 'reflection' OR origin = 'wrap_up' AND chat_id = ?2)";
-    tx.db.run(&format!("DELETE FROM tool_calls WHERE turn_id IN ({retelling})"), (since(), conversation.chat))?;
-    tx.db.run(
-        &format!("UPDATE turns SET request = '', steps = NULL, reply = NULL WHERE id IN ({retelling})"),
-        (since(), conversation.chat),
-    )?;
-    tx.db.run(
-            &format!("UPDATE turns SET steps = NULL WHERE state != 'running' AND id IN (SELECT turn_id FROM tool_calls WHERE {LOOKUPS})"),
-            [since()],
-        )?;
-    tx.db.run(&format!("UPDATE tool_calls SET result = '' WHERE result IS NOT NULL AND {LOOKUPS}"), [since()]).map(drop)
-}
-
-/// Takes it out of the evidence, and erases the lessons that rested on it alone and aren't applied.
-/// Adds the quotes and those lessons' words to `texts`, and returns their ids.
-fn unlearn(tx: &HomeTx, message: &StoredMessage, turns: &[TurnId], texts: &mut Vec<String>) -> Result<Vec<LessonId>> {
-    let mut lessons = BTreeSet::from_iter(tx.db.lessons_quoting(message.row)?);
-    // What its turn proposed without a quote came of it too.
-    for &turn in turns {
-        for noted in tx.db.turn_lessons(turn)?.into_iter().filter(|it| it.opened) {
-            let lesson = tx.db.lesson(noted.lesson)?;
-            lessons.extend((lesson.source == Source::Talk && lesson.occurrences == 0).then_some(lesson.id));
-        }
+    for turn in &reach.retellings {
+        tx.db.run("DELETE FROM tool_calls WHERE turn_id = ?", [turn])?;
+        tx.db.run("UPDATE turns SET request = '', steps = NULL, reply = NULL WHERE id = ?", [turn])?;
     }
-    let mut erased = Vec::new();
-    for id in lessons {
-        let (gone, left): (Vec<_>, Vec<_>) =
-            tx.db.sightings(id)?.into_iter().partition(|it| it.message == Some(message.row));
-        texts.extend(gone.into_iter().map(|sighting| sighting.quote));
-        drop_cards(tx, id)?;
-        edit_history(tx, id, |state| state.example = None)?;
-        let lesson = change_lesson(tx, id, Authority::Forget, |lesson| {
-            tx.db.run("DELETE FROM sightings WHERE lesson_id = ? AND message = ?", (id, message.row))?;
-            lesson.occurrences = left.len().try_into()?;
-            take_example(lesson);
-            Ok(())
-        })?;
-        if left.is_empty() && lesson.status() != Status::Applied {
-            for lesson in drop_from_housekeeping(tx, &lesson)?.into_iter().chain([lesson]) {
-                erased.push(lesson.id);
-                texts.extend(erase_lesson(tx, lesson)?);
-            }
-        }
-    }
-    Ok(erased)
-}
-
-/// The stored copy of a card or a digest quotes a lesson's evidence, cut short and among other words.
-fn drop_cards(tx: &HomeTx, lesson: LessonId) -> Result<()> {
-    let showing = "SELECT offers.id FROM offers, json_each(record, '$.items') WHERE value ->> 'lesson' = ?2";
-    tx.db.run(&format!("UPDATE messages SET text = ?1 WHERE offer_id IN ({showing})"), (GONE, lesson)).map(drop)
-}
-
-/// Returns its words.
-fn erase_lesson(tx: &HomeTx, lesson: Lesson) -> Result<Vec<String>> {
-    change_lesson(tx, lesson.id, Authority::Forget, |lesson| {
-        lesson.set_text(GONE.into());
-        lesson.topic = GONE.into();
-        lesson.miss.clear();
-        lesson.proposed_as = None;
-        lesson.check = None;
-        lesson.assessment = None;
-        lesson.plan = Plan::Add;
-        lesson.advance(Transition::Retire, tx.now)
-    })?;
-    tx.db.forget_first_wording(lesson.id)?;
-    edit_history(tx, lesson.id, |state| state.check = None)?;
-    drop_conflicts_with(tx, lesson.id)?;
-    Ok([lesson.state.text, lesson.miss].into_iter().chain(lesson.proposed_as).collect())
-}
-
-/// Takes its words out of its todo and of the lists of removals. Returns the tips that were only proposed from it.
-fn drop_from_housekeeping(tx: &HomeTx, of: &Lesson) -> Result<Vec<Lesson>> {
-    tx.db.run(
-        "UPDATE todos SET title = ?, topic = NULL, closed_at = coalesce(closed_at, ?) WHERE sources = json_array(?)",
-        (GONE, tx.db.stamp(), of.id),
-    )?;
-    let line = one_line(&of.line());
-    let lists = "SELECT lessons.id FROM lessons, json_each(record, '$.plan.remove') WHERE value = ?";
-    for id in tx.db.all(lists, [of.id], |row| row.get(0))? {
-        change_lesson(tx, id, Authority::Forget, |Lesson { state, assessment, .. }| {
-            for text in assessment.iter_mut().map(|tested| &mut tested.wording).chain([&mut state.text]) {
-                *text = erase(text, &line);
-            }
-            Ok(())
-        })?;
-        tx.db.forget_first_wording(id)?;
-    }
-    let mut tips = tx.db.lessons_worded(&line)?;
-    tips.retain(|it| it.source == Source::Upkeep && it.kind == Kind::Procedure && it.status() != Status::Applied);
-    Ok(tips)
-}
-
-/// A lesson that contradicts a proposal holds its words. One that is still open is tested anew.
-fn drop_conflicts_with(tx: &HomeTx, rival: LessonId) -> Result<()> {
-    for id in
-        tx.db.all("SELECT id FROM lessons WHERE record ->> '$.assessment.rival' = ?", [rival], |row| row.get(0))?
-    {
-        change_lesson(tx, id, Authority::Forget, |lesson| {
-            let tested = lesson.assessment.take().filter(|_| !lesson.awaits_owner());
-            lesson.assessment = tested.map(|tested| Assessment { conflict: None, rival: None, ..tested });
-            Ok(())
-        })?;
+    for (call, turn) in &reach.lookups {
+        tx.db.run("UPDATE turns SET steps = NULL WHERE id = ? AND state != 'running'", [turn])?;
+        tx.db.run("UPDATE tool_calls SET result = '' WHERE id = ?", [call])?;
     }
     Ok(())
 }
 
-fn take_example(lesson: &mut Lesson) -> Vec<String> {
-    let replayed = lesson.assessment.as_mut().and_then(|it| it.replay.as_mut()?.example.take());
-    lesson.example.take().into_iter().chain(replayed).flat_map(<[String; 2]>::from).collect()
+/// A running turn has its history in memory, and could write the message again. It resumes from what is stored now.
+/// A guest can't do that to anybody else's turn.
+fn restart_running_viewers(tx: &HomeTx, reach: &Reach) -> Result<()> {
+    for id in tx.db.all("SELECT DISTINCT turn_id FROM inbox WHERE turn_id NOTNULL", [], |row| row.get(0))? {
+        let turn = tx.db.turn(id)?;
+        let may_restart = reach.spared.is_none() || turn.user == reach.author;
+        if reach.viewers.contains(&id) && turn.state == TurnState::Running && may_restart {
+            tx.db.wake(Wake::Stop(turn.conversation));
+        }
+    }
+    Ok(())
 }

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     domain::{authority::Authority, ids::LessonId},
     home::HomeTx,
-    store::{Wake, sql::Json},
+    store::{StateKey, Wake, sql::Json},
     telegram::plain_text,
     text::{fingerprint, one_line},
     wording::{Markdown, say},
@@ -102,7 +102,9 @@ pub fn add_sighting(tx: &HomeTx, lesson: &mut Lesson, sighting: &Sighting) -> Re
         "lesson": lesson.id, "time": tx.minute(sighting.at), "kind": lesson.kind, "tag": lesson.tag, "topic": lesson.topic,
         "miss": lesson.miss, "fix": lesson.text, "quote": sighting.quote, "speaker": sighting.speaker,
     });
-    if let Err(error) = tx.files.log_sighting(tx.today(), &entry) {
+    let number = tx.db.state::<u64>(StateKey::SightingsLogged)?.unwrap_or(0) + 1;
+    tx.db.set_state(StateKey::SightingsLogged, number)?;
+    if let Err(error) = tx.files.log_sighting(tx.today(), number, &entry) {
         tracing::warn!("the daily log was not written: {error:#}");
     }
     Ok(true)
@@ -137,7 +139,13 @@ pub fn take_hand_edits(tx: &HomeTx) -> Result<()> {
         }
     }
     let text = journal.to_string();
-    if text == as_read { Ok(()) } else { tx.files.write_journal(&text) }
+    // A journal that can't be written must not stop a decision or a /forget.
+    if text != as_read
+        && let Err(error) = tx.files.write_journal(&text)
+    {
+        tracing::warn!("the journal was not updated: {error:#}");
+    }
+    Ok(())
 }
 
 /// The inner error says why the lesson can't read so.

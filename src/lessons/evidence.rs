@@ -21,6 +21,8 @@ const FAILURES_LOOK_BACK: Duration = Duration::days(7);
 const FAILURES_THAT_TEACH: usize = 3;
 pub const LONG_REPLY_WORDS: usize = 500;
 const MAX_QUOTE_CHARS: usize = 400;
+/// Twice a Telegram message, to leave room for markup.
+const MAX_GIVEN_CHARS: usize = 8192;
 
 pub struct Evidence {
     pub sighting: Sighting,
@@ -36,13 +38,9 @@ pub struct Evidence {
 /// Finds `quote` among what the turn may see.
 pub fn verify(tx: &HomeTx, turn: &Turn, kind: Kind, quote: &str) -> Result<Evidence> {
     ensure!(!quote.trim().is_empty(), "a quote is needed; copy the person's own words exactly");
-    let spellings = [quote.to_owned(), plain_text(quote)];
-    let find = |origin: MessageOrigin| -> Result<Option<StoredMessage>> {
-        let holds =
-            |it: &StoredMessage| it.origin == origin && spellings.iter().any(|quote| contains_quote(&it.text, quote));
-        let chat = (turn.origin != TurnOrigin::Reflection).then_some(turn.conversation.chat);
-        tx.db.find_evidence(chat, tx.now - LOOK_BACK, holds)
-    };
+    ensure!(quote.chars().count() <= MAX_GIVEN_CHARS, "the quote is too long; copy only the words that matter");
+    let chat = (turn.origin != TurnOrigin::Reflection).then_some(turn.conversation.chat);
+    let find = |origin| tx.db.find_evidence(chat, origin, tx.now - LOOK_BACK, &spellings(quote), |_| true);
     if let Some(message) = find(MessageOrigin::Typed)? {
         return Ok(Evidence { is_current: message.turn == Some(turn.id), ..from_message(tx, &message, quote)? });
     }
@@ -57,13 +55,23 @@ pub fn verify(tx: &HomeTx, turn: &Turn, kind: Kind, quote: &str) -> Result<Evide
 
 /// The turn whose reply holds these words, in the chat of a sighting and before it.
 pub fn turn_about(tx: &HomeTx, sighting: &Sighting, words: &str) -> Result<Option<TurnId>> {
-    let spellings = [words.to_owned(), plain_text(words)];
-    let is_meant = |it: &StoredMessage| {
-        it.origin == MessageOrigin::Reply
-            && sighting.message.is_none_or(|row| it.row <= row)
-            && spellings.iter().any(|words| contains_quote(&it.text, words))
-    };
-    Ok(tx.db.find_evidence(Some(sighting.conversation.chat), tx.now - LOOK_BACK, is_meant)?.and_then(|it| it.turn))
+    let is_earlier = |it: &StoredMessage| sighting.message.is_none_or(|row| it.row <= row);
+    let chat = Some(sighting.conversation.chat);
+    let reply = tx.db.find_evidence(
+        chat,
+        MessageOrigin::Reply,
+        tx.now - LOOK_BACK,
+        &spellings(&clip(words, MAX_GIVEN_CHARS)),
+        is_earlier,
+    )?;
+    Ok(reply.and_then(|it| it.turn))
+}
+
+/// A quote without its markup, and as it was given.
+fn spellings(quote: &str) -> Vec<String> {
+    let mut spellings = vec![plain_text(quote), quote.to_owned()];
+    spellings.dedup();
+    spellings
 }
 
 fn from_message(tx: &HomeTx, message: &StoredMessage, quote: &str) -> Result<Evidence> {

@@ -8,7 +8,7 @@ use super::{
     status::Status,
 };
 use crate::{
-    domain::path::{Area, HomePath},
+    domain::path::Area,
     home::HomeTx,
     text::{clip, one_line},
     workspace::journal_file::{EntryState, Journal, JournalEntry},
@@ -57,7 +57,7 @@ fn wordings(tx: &HomeTx, lesson: &Lesson, earlier: Option<String>) -> Result<Vec
 }
 
 pub fn read(tx: &HomeTx) -> Result<Journal> {
-    Ok(Journal::parse(&tx.text(&HomePath::journal())?))
+    Ok(Journal::parse(&tx.files.read_journal()?))
 }
 
 pub(super) fn entry(tx: &HomeTx, lesson: &Lesson) -> Result<JournalEntry> {

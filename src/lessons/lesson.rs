@@ -311,6 +311,11 @@ impl Lesson {
         }
     }
 
+    /// Whether the owner taught it, and not a guest or a run's upkeep. Such lessons come first wherever room is short.
+    pub fn is_owners_own(&self) -> bool {
+        self.from_owner && self.source != Source::Upkeep
+    }
+
     /// Whether it is a proposal about other lessons.
     pub fn is_about_others(&self) -> bool {
         matches!(self.plan, Plan::Move { .. } | Plan::Enforce { .. } | Plan::Remove(_))

@@ -22,6 +22,9 @@ pub fn check_candidates(tx: &HomeTx, lesson: &Lesson) -> Result<Vec<Candidate>> 
     let Some(case) = sighting.case.or(complaint.turn).map(|id| tx.db.turn(id)).transpose()? else {
         return Ok(Vec::new());
     };
+    if case.private {
+        return Ok(Vec::new());
+    }
     let answers = complaint.turn.map(|turn| tx.db.messages_of_turn(turn)).transpose()?.unwrap_or_default();
     let accepted = answers.iter().find(|it| it.user.is_none() && it.reactions.iter().any(|emoji| emoji == "👍"));
     let mut uncriticised = Vec::new();

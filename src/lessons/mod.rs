@@ -15,8 +15,10 @@ mod outcome;
 mod place;
 mod planner;
 mod position;
+mod private_repeats;
 mod propose;
 mod queries;
+mod quotas;
 mod recording;
 mod rulebook;
 mod runs;
@@ -38,9 +40,10 @@ pub use self::{
     },
     planner::ChangePlanner,
     position::Place,
+    private_repeats::{keep_repeats_private, mark_repeats_private, mark_turn_private},
     propose::{Proposal, describe_learned, propose, refuse_if_private},
     queries::TurnLesson,
-    recording::{RecordedLesson, is_regression, note},
+    recording::{MAX_PROCEDURE_CHARS, RecordedLesson, is_regression, note},
     rulebook::{ChatRules, Rule, Rulebook},
     runs::{Run, RunCounts, RunOutcome},
     status::{Status, Transition},

@@ -6,6 +6,7 @@ use super::{
     evidence::{Evidence, turn_about, verify},
     lesson::{Lesson, Source},
     queries::TurnLesson,
+    quotas,
     recording::{RecordedLesson, note},
     rulebook::Rulebook,
     status::Status,
@@ -49,10 +50,11 @@ pub fn propose(tx: &HomeTx, caller: &Caller, proposal: Proposal) -> Result<Strin
     if let (Some(Evidence { sighting, .. }), Some(about)) = (&mut evidence, about) {
         sighting.case = turn_about(tx, sighting, about)?.or(sighting.case);
     }
-    let may_open = match caller.run_from {
-        Some(first) => (tx.db.opened_by_reflection(first)? as usize) < tx.settings.learning.lessons_per_run,
-        None => true,
-    };
+    let from_owner = tx.is_owner(evidence.as_ref().map_or(draft.person, |it| it.person))?;
+    // Or a guest could have any wish pass for the owner's, by quoting what the owner said in a group.
+    let borrows_words = from_owner && !caller.is_owner && caller.turn.origin == TurnOrigin::Message;
+    ensure!(!borrows_words, "that quote is somebody else's; copy the words of the person who is asking");
+    let may_open = quotas::may_open(tx, caller, from_owner)?;
     let RecordedLesson { lesson, opened } = note(tx, draft, evidence, same_as, may_open)?;
     let card =
         caller.is_owner && caller.turn.origin == TurnOrigin::Message && lesson.from_owner && lesson.awaits_owner();

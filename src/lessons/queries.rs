@@ -172,14 +172,6 @@ impl Db {
             Ok(TurnLesson { lesson: row.get("lesson_id")?, opened: row.get("opened")?, card: row.get("card")? })
         })
     }
-
-    /// How many lessons the reflection turns from `first` on have opened.
-    pub fn opened_by_reflection(&self, first: TurnId) -> Result<u32> {
-        self.count(
-            "SELECT count(*) FROM turn_lessons JOIN turns ON turns.id = turn_id WHERE turn_id >= ? AND opened AND origin = 'reflection'",
-            [first],
-        )
-    }
 }
 
 sql::as_words!(Severity, Status);

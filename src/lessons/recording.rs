@@ -22,6 +22,10 @@ use crate::{
 
 /// A lesson is a line of a prompt, read on every turn.
 const MAX_LINE_CHARS: usize = 500;
+/// The journal and the digest show a procedure whole. A longer one is written as a skill.
+pub const MAX_PROCEDURE_CHARS: usize = 2000;
+/// Of a passage that a change rewords, moves or adds to a note.
+const MAX_PASSAGE_CHARS: usize = 8000;
 
 pub struct RecordedLesson {
     pub lesson: Lesson,
@@ -69,10 +73,13 @@ pub fn note(
     };
     let mut opened = false;
     let lesson = change_lesson(tx, id, Authority::Learning, |lesson| {
-        lesson.signal = lesson.signal.min(draft.signal);
-        lesson.severity = lesson.severity.min(draft.severity);
-        if lesson.is_decidable() && draft.until.is_some() {
-            lesson.until = draft.until;
+        // A guest may add a sighting to a lesson of the owner's, but changes nothing else in it.
+        if draft.from_owner || !lesson.from_owner {
+            lesson.signal = lesson.signal.min(draft.signal);
+            lesson.severity = lesson.severity.min(draft.severity);
+            if lesson.is_decidable() && draft.until.is_some() {
+                lesson.until = draft.until;
+            }
         }
         lesson.from_owner |= draft.from_owner && lesson.kind == Kind::Rule;
         let counted = sighting.as_ref().map_or(Ok(true), |sighting| add_sighting(tx, lesson, sighting))?;
@@ -84,12 +91,17 @@ pub fn note(
 }
 
 fn tidy(tx: &HomeTx, draft: &mut Lesson) -> Result<()> {
-    if draft.plan == Plan::Add {
-        if draft.kind != Kind::Procedure {
+    let limit = match (&draft.plan, draft.kind) {
+        (Plan::Add, Kind::Procedure) => MAX_PROCEDURE_CHARS,
+        (Plan::Add, _) => {
             draft.text = lines::as_entry(&draft.text);
-            let length = draft.text.chars().count();
-            ensure!(length <= MAX_LINE_CHARS, "the fix has {length} characters; say it in at most {MAX_LINE_CHARS}");
+            MAX_LINE_CHARS
         }
+        _ => MAX_PASSAGE_CHARS,
+    };
+    let length = draft.text.chars().count();
+    ensure!(length <= limit, "the fix has {length} characters; say it in at most {limit}");
+    if draft.plan == Plan::Add {
         ensure!(draft.text.chars().any(char::is_alphanumeric), "the fix is empty; say in one sentence what to do");
     }
     ensure!(
@@ -160,7 +172,8 @@ pub fn is_regression(tx: &HomeTx, earlier: &Lesson, sighting: Option<&Sighting>)
         return Ok(false);
     };
     let known = tx.db.sightings(earlier.id)?.iter().any(|it| it.message.is_some() && it.message == sighting.message);
-    Ok(!known && sighting.at >= earlier.since.trunc_subsecs(0))
+    // A date in the future was set by a fast clock, and would hide every breach until then.
+    Ok(!known && (sighting.at >= earlier.since.trunc_subsecs(0) || earlier.since > tx.now))
 }
 
 fn regression(tx: &HomeTx, mut draft: Lesson, original: &Lesson) -> Result<LessonId> {

@@ -16,7 +16,7 @@ use crate::{
     home::Home,
     lessons::{
         Assessment, Doubt, Kind, Lesson, Plan, Rulebook, ScenarioResult, Source, Status, Thresholds, Transition,
-        Verdict, change_lesson,
+        Verdict, change_lesson, keep_repeats_private,
     },
     review::show_card,
     telegram::plain_text,
@@ -113,6 +113,7 @@ impl Reflector {
         begins: impl Fn(usize),
     ) -> Result<()> {
         let home = &self.agent.home;
+        home.write(keep_repeats_private).await?;
         let mut to_replay = Vec::new();
         let mut replay_calls = 0;
         for (nth, &id) in ids.iter().enumerate() {

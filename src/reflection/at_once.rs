@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{
     assess::save_draft,
-    correction::ask_about,
+    correction::{ask_about, is_worth_asking},
     gather::Episode,
     reflector::Reflector,
     screen::{self, Screened, merge_duplicate},
@@ -19,7 +19,7 @@ use crate::{
         work::Job,
     },
     home::HomeTx,
-    lessons::{Assessment, Verdict},
+    lessons::{Assessment, Verdict, keep_repeats_private},
     review::show_card,
     store::{self, Turn, TurnState},
 };
@@ -40,14 +40,17 @@ impl Reflector {
     pub async fn show_cards(&self, to: Conversation, turn: TurnId) -> Result<()> {
         let (model, home) = (self.model()?, &self.agent.home);
         let (caller, unnoted) = home
-            .read(move |tx| {
+            .write(move |tx| {
+                keep_repeats_private(tx)?;
                 let turn = tx.db.turn(turn)?;
                 let is_unnoted =
                     tx.db.turn_lessons(turn.id)?.is_empty() && turn.state != TurnState::Withdrawn && !turn.private;
                 Ok((Caller::of(tx, turn.clone())?, is_unnoted.then(|| Episode::of(tx, turn)).transpose()?))
             })
             .await?;
-        if let Some(episode) = unnoted {
+        if let Some(episode) = unnoted
+            && is_worth_asking(home, caller.turn.clone()).await?
+        {
             carry_on(ask_about(&model, &caller, episode).await)?;
         }
         let mut shown = Vec::new();

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::{
+    domain::ids::TurnId,
     home::Home,
     lessons::{Doubt, Lesson, Run, ScenarioResult},
     text::one_line,
@@ -61,9 +62,11 @@ pub(super) fn replay_of(lesson: &Lesson) -> String {
     )
 }
 
-pub(super) fn reading_of(turns: usize, account: &str) -> String {
+/// `/forget` finds the section by `reader`, the reflection turn that gave the account.
+pub(super) fn reading_of(turns: usize, reader: Option<TurnId>, account: &str) -> String {
+    let reader = reader.map(|turn| format!(" in turn {turn}")).unwrap_or_default();
     format!(
-        "## Reading of {turns} turns\n\n{}\n",
+        "## Reading of {turns} turns{reader}\n\n{}\n",
         account.trim().lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
     )
 }

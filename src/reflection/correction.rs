@@ -11,7 +11,7 @@ use crate::{
     budget::BudgetedModel,
     checks::{Mistake, candidates, share_a_word},
     config::Listen,
-    home::HomeTx,
+    home::{Home, HomeTx},
     lessons::{Kind, Lesson, Place, Plan, Proposal, Rulebook, Source, propose},
     prompts,
     prompts::tagged,
@@ -40,28 +40,44 @@ fn drops_a_rule(message: &str) -> bool {
     has_cue(message, "dropping") && has_cue(message, "the-rule") && !has_cue(message, "keeping")
 }
 
-/// Whether an owner's turn is worth that question right after its reply.
+/// Whether an owner's turn may be worth that question right after its reply. It runs before the reply is sent, so
+/// it leaves the slow part to [`is_worth_asking`].
 pub fn may_be_correction(tx: &HomeTx, turn: &Turn) -> Result<bool> {
     if !tx.is_owner(turn.user)? || turn.said.is_empty() {
         return Ok(false);
     }
+    Ok(is_suspect(tx, turn)? || (could_teach(&turn.said) && previous_turn(tx, turn)?.is_some()))
+}
+
+pub(super) async fn is_worth_asking(home: &Home, turn: Turn) -> Result<bool> {
+    let words = turn.said.clone();
+    let (suspect, previous) = home.read(move |tx| Ok((is_suspect(tx, &turn)?, previous_turn(tx, &turn)?))).await?;
+    let names_fault = move || previous.is_some_and(|previous| names_a_fault(&words, &previous));
+    Ok(suspect || tokio::task::spawn_blocking(names_fault).await?)
+}
+
+/// Whether the settings, its words or a 👎 on the reply before it call for the question.
+pub(super) fn is_suspect(tx: &HomeTx, turn: &Turn) -> Result<bool> {
     if tx.settings.learning.listen == Listen::Always
         || drops_a_rule(&turn.said)
         || (sounds_like_correction(&turn.said) && could_teach(&turn.said))
     {
         return Ok(true);
     }
+    let Some(previous) = previous_turn(tx, turn)? else { return Ok(false) };
+    let has_thumbs_down = |it: &StoredMessage| it.user.is_none() && it.reactions.iter().any(|emoji| emoji == "👎");
+    Ok(tx.db.messages_of_turn(previous.id)?.iter().any(has_thumbs_down))
+}
 
+/// The turn that this one replies to, or else follows.
+fn previous_turn(tx: &HomeTx, turn: &Turn) -> Result<Option<Turn>> {
     let said = tx.db.messages_of_turn(turn.id)?;
-    let Some(first) = said.first() else { return Ok(false) };
+    let Some(first) = said.first() else { return Ok(None) };
     let previous = match first.reply_to {
         Some(number) => tx.db.message_numbered(turn.conversation.chat, number)?.and_then(|it| it.turn),
         None => tx.db.turn_before(turn.conversation, first.row)?,
     };
-    let Some(previous) = previous.map(|id| tx.db.turn(id)).transpose()? else { return Ok(false) };
-    let has_thumbs_down = |it: &StoredMessage| it.user.is_none() && it.reactions.iter().any(|emoji| emoji == "👎");
-    Ok(tx.db.messages_of_turn(previous.id)?.iter().any(has_thumbs_down)
-        || (could_teach(&turn.said) && names_a_fault(&turn.said, &previous)))
+    previous.map(|id| tx.db.turn(id)).transpose()
 }
 
 /// Whether the words ask for a check that the reply before them fails, as "Not miles" does.

@@ -21,9 +21,15 @@ use crate::{
     wording::say,
 };
 
-async fn draft(model: &BudgetedModel, prompt: &str) -> Result<Option<String>> {
+/// Of a whole file, which the planner holds to its own limit as well.
+const MAX_FILE_CHARS: usize = 64_000;
+
+async fn draft(model: &BudgetedModel, prompt: &str, max_chars: usize) -> Result<Option<String>> {
     let text = model.ask::<TextAnswer>("draft", prompt).await?.map(|it| it.text.trim().to_owned());
-    let Some(text) = text.filter(|text| text.split_whitespace().nth(1).is_some()) else { return Ok(None) };
+    let Some(text) = text.filter(|text| text.split_whitespace().nth(1).is_some() && text.chars().count() <= max_chars)
+    else {
+        return Ok(None);
+    };
     model.home().read(move |tx| Ok(check_wording(tx.redactor, &text).ok().map(|()| text))).await
 }
 
@@ -41,7 +47,7 @@ pub(super) async fn skill_plan(model: &BudgetedModel, lesson: &Lesson, name: Opt
     }
     let prompt =
         prompts::task("draft-skill", &[("lesson", &tagged("rule", &[], &lesson.line())), ("miss", &lesson.miss)]);
-    let steps = draft(model, &prompt).await?.unwrap_or_else(|| lesson.line());
+    let steps = draft(model, &prompt, MAX_FILE_CHARS).await?.unwrap_or_else(|| lesson.line());
     let description = clip(&one_line(lesson.trigger.as_deref().unwrap_or(&lesson.text)), 200);
     let content = format!("{}{}\n", frontmatter::header(&name, &description), frontmatter::parse(&steps).body.trim());
     Ok(Plan::Attached(Change { path, edit: Edit::Replace { content, base: None } }))
@@ -66,8 +72,9 @@ async fn refit(model: &BudgetedModel, lesson: &mut Lesson) -> Result<()> {
         Plan::Replace { path, old } => match nearest_line(&old) {
             Some(old) if lesson.text.is_empty() => Plan::Replace { path, old },
             Some(old) => {
-                lesson.text =
-                    draft(model, &merge(&lesson.text, &old)).await?.map_or(lesson.text.clone(), |text| one_line(&text));
+                lesson.text = draft(model, &merge(&lesson.text, &old), lessons::MAX_PROCEDURE_CHARS)
+                    .await?
+                    .map_or(lesson.text.clone(), |text| one_line(&text));
                 Plan::Replace { path, old }
             }
             None if lesson.text.is_empty() => bail!("that text is gone from the file already; reject the lesson"),
@@ -85,7 +92,7 @@ async fn refit(model: &BudgetedModel, lesson: &mut Lesson) -> Result<()> {
         },
         Plan::Attached(Change { path, edit: Edit::Replace { content, .. } }) => {
             // The old draft, bound to the new file, would wipe out what has been written there since.
-            let merged = draft(model, &merge(&content, &file)).await?;
+            let merged = draft(model, &merge(&content, &file), MAX_FILE_CHARS).await?;
             let content = merged.context("the model gave no usable draft; try again, or reject the lesson")? + "\n";
             Plan::Attached(Change { path, edit: Edit::Replace { content, base: current.as_deref().map(hash) } })
         }

@@ -13,7 +13,7 @@ use crate::{
     budget::BudgetedModel,
     domain::ids::{LessonId, UserId},
     home::HomeTx,
-    lessons::{ChangePlanner, Lesson, Overlay, Rulebook, Transition},
+    lessons::{ChangePlanner, Lesson, Overlay, Rulebook, Transition, keep_repeats_private},
     llm::Model,
     store::Purpose,
 };
@@ -51,6 +51,7 @@ pub struct Evaluation {
 pub async fn evaluate(agent: &Agent, model: Model, progress: impl Fn(usize, usize)) -> Result<Vec<Evaluation>> {
     let judge =
         BudgetedModel::new(&agent.home, agent.home.setup().reflection_model()?, Purpose::Eval, UserId::TERMINAL);
+    agent.home.write(keep_repeats_private).await?;
     let standing = agent.home.read(|tx| Rulebook::as_written(tx).lessons(None)).await?;
     let mut results = Vec::new();
     for lesson in &standing {

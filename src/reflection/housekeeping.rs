@@ -139,6 +139,10 @@ impl Housekeeper<'_> {
         let Sorted { action, same_as, .. } =
             by_model.filter(|it| self.enabled(it.action)).unwrap_or_else(|| self.by_heuristics(&lesson));
         let settled = match action {
+            // What a guest said reaches the owner's todos and removals only once the owner has approved it.
+            _ if !lesson.from_owner && lesson.status() != Status::Applied => {
+                return self.mark_sorted(id).map(|()| true);
+            }
             Chore::MemoryConsolidate => {
                 match self.all.iter().find(|it| Some(it.id.0) == same_as && may_merge(it, &lesson)) {
                     Some(twin) => {
@@ -168,15 +172,20 @@ impl Housekeeper<'_> {
             Chore::MemoryKeep | Chore::NoAction => true,
         };
         if settled {
-            change_lesson(self.tx, id, Authority::Learning, |lesson| {
-                lesson.sorted = true;
-                Ok(())
-            })?;
+            self.mark_sorted(id)?;
             if !matches!(action, Chore::MemoryKeep | Chore::NoAction) {
                 self.done.push(format!("{action}: lesson {id}"));
             }
         }
         Ok(settled)
+    }
+
+    fn mark_sorted(&self, id: LessonId) -> Result<()> {
+        change_lesson(self.tx, id, Authority::Learning, |lesson| {
+            lesson.sorted = true;
+            Ok(())
+        })
+        .map(drop)
     }
 
     fn removes(&self, id: LessonId) -> bool {
@@ -240,6 +249,7 @@ impl Housekeeper<'_> {
             let lesson = tx.db.lesson(id)?;
             let topic = fingerprint(&lesson.topic);
             if lesson.status() != Status::Rejected
+                && (lesson.from_owner || lesson.status() == Status::Applied)
                 && tx.db.topic_covered_until(&topic)?.is_none_or(|until| sighting.at > until)
             {
                 topics.entry(topic).or_default().push(lesson);

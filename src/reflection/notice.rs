@@ -15,16 +15,16 @@ use crate::{
     lessons::{Lesson, Source, Status, journal},
     llm::{Message, ModelError},
     prompts,
-    store::{NewTurn, TurnState},
+    store::{NewTurn, StateKey, TurnState},
     text::{clip, one_line},
 };
 
 const JOURNAL_ENTRIES: usize = 3;
-/// The lessons so far, those that wait and those that were refused first, within a budget of characters.
+/// The lessons so far, the owner's and those that wait first, within a budget of characters.
 pub(super) fn known_lessons(lessons: impl IntoIterator<Item = Lesson>, budget: usize) -> String {
     let mut lessons: Vec<Lesson> =
         lessons.into_iter().filter(|it| it.source != Source::Upkeep && it.status() != Status::Retired).collect();
-    lessons.sort_by_key(|it| (!it.awaits_owner(), std::cmp::Reverse(it.since.max(it.last_seen))));
+    lessons.sort_by_key(|it| (!it.from_owner, !it.awaits_owner(), std::cmp::Reverse(it.since.max(it.last_seen))));
     let mut total = 0;
     let lines = lessons.iter().map(|lesson| {
         let reason =
@@ -60,14 +60,10 @@ pub(super) fn is_beyond_the_model(error: &anyhow::Error) -> bool {
     error.is::<TurnLimitReached>() || matches!(error.downcast_ref(), Some(ModelError::Empty { .. }))
 }
 
-/// `run_from` is the run's first reflection turn, which this sets if it is that turn. Returns the model's own account.
-pub(super) async fn read(
-    agent: &Agent,
-    model: &BudgetedModel,
-    episodes: &[Episode],
-    run_from: &mut Option<TurnId>,
-) -> Result<String> {
-    let (slice, window, first) = (episodes.to_vec(), model.client.context_tokens(), *run_from);
+/// Returns the reflection turn, and the model's own account.
+pub(super) async fn read(agent: &Agent, model: &BudgetedModel, episodes: &[Episode]) -> Result<(TurnId, String)> {
+    let slice = episodes.to_vec();
+    let window = model.client.context_tokens();
     let begin = move |tx: &HomeTx| {
         let turn = tx.db.begin_turn(&NewTurn {
             conversation: Conversation::TERMINAL,
@@ -82,12 +78,13 @@ pub(super) async fn read(
         })?;
         tx.db.forget_reads(turn.conversation.chat)?;
         let mut prepared = PreparedTurn::for_skill(tx, turn)?;
-        prepared.caller.run_from = first.or(Some(prepared.caller.turn.id));
+        let first = tx.db.state(StateKey::ReflectionFrom)?.unwrap_or(prepared.caller.turn.id);
+        tx.db.set_state(StateKey::ReflectionFrom, first)?;
+        prepared.caller.run_from = Some(first);
         Ok(prepared)
     };
     let prepared = agent.home.write(begin).await?;
     let caller = prepared.caller.clone();
-    *run_from = caller.run_from;
 
     let turn = caller.turn.clone();
     let result = agent.run(prepared, Vec::new(), model, None).await;
@@ -107,5 +104,5 @@ pub(super) async fn read(
         }
     };
     catch_corrections(model, &caller, episodes, !used_tools).await?;
-    Ok(account)
+    Ok((caller.turn.id, account))
 }

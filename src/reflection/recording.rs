@@ -73,12 +73,11 @@ pub(super) fn complaint_for(tx: &HomeTx, lesson: &Lesson, sighting: &Sighting) -
     if let Some(row) = sighting.message.filter(|_| sighting.is_by_person()) {
         return Ok(tx.db.message(row)?.map(|it| clip(&it.text, 800)));
     }
-    let mut taught = lesson.regression_of;
-    while let Some(original) = taught.map(|id| tx.db.lesson(id)).transpose()? {
-        if let Some(said) = tx.db.last_complaint(&original)? {
+    let Some(original) = lesson.regression_of else { return Ok(None) };
+    for wording in tx.db.wordings(original)? {
+        if let Some(said) = tx.db.last_complaint(&wording)? {
             return Ok(Some(said.quote));
         }
-        taught = original.regression_of.filter(|id| *id < original.id);
     }
     Ok(None)
 }

@@ -17,13 +17,14 @@ use crate::{
     budget::{BudgetedModel, OverBudget},
     domain::{
         conversation::Conversation,
-        ids::{LessonId, RunId},
+        ids::{LessonId, RunId, TurnId},
         work::{Job, RunTrigger},
     },
     home::HomeTx,
-    lessons::{Rulebook, Run, RunCounts, RunOutcome, Status, open_typed_entries},
+    lessons::{Rulebook, Run, RunCounts, RunOutcome, Status, keep_repeats_private, open_typed_entries},
     llm::ModelError,
     review::{Digest, PostedDigest, post_digest},
+    store::StateKey,
     text::{clip, one_line},
     wording::{Words, say},
 };
@@ -91,6 +92,7 @@ impl Reflector {
                 };
             }
             run.id = tx.db.add_run(&run)?;
+            tx.db.clear_state(StateKey::ReflectionFrom)?;
             // Or a kill just after this would run it again, and send a second digest.
             tx.db.finish_job_like(to.chat, &Job::Reflect(trigger))?;
             Ok(FinishedRun { run, digest })
@@ -111,14 +113,15 @@ fn begin(tx: &HomeTx) -> Result<Run> {
         (None, Some(failed)) => (failed.from, failed.cursor),
         (None, None) => (tx.now - FIRST_WINDOW, tx.db.last_turn_before(tx.now - FIRST_WINDOW)?),
     };
-    let (outcome, counts) = (RunOutcome::NothingToLearn, RunCounts::default());
+    // The last run may have had a fast clock.
+    let from = if from > tx.now { tx.now - FIRST_WINDOW } else { from };
     Ok(Run {
         id: RunId(0),
-        outcome,
+        outcome: RunOutcome::NothingToLearn,
         from,
         to: tx.now,
         cursor,
-        counts,
+        counts: RunCounts::default(),
         tokens: 0,
         error: None,
         summary: Vec::new(),
@@ -129,6 +132,7 @@ fn begin(tx: &HomeTx) -> Result<Run> {
 impl RunInProgress<'_> {
     async fn work(&mut self) -> Result<()> {
         let home = self.reflector.agent.home.clone();
+        home.write(keep_repeats_private).await?;
         let by_hand = |tx: &HomeTx| Ok([layers::reconcile(tx)?, open_typed_entries(tx)?].concat());
         let mut warnings = home.write(by_hand).await?;
         let more = warnings.len().saturating_sub(MAX_WARNINGS);
@@ -165,7 +169,9 @@ impl RunInProgress<'_> {
         let (agent, model) = (&self.reflector.agent, self.model.clone());
         let tokens = (model.client.context_tokens() / 4).min(MAX_SLICE_TOKENS);
         let allowance = (agent.home.setup().settings.learning.daily_tokens as f64 * READING_SHARE) as u64;
-        let (from, until, mut run_from) = (self.run.from, self.run.to, None);
+        let from = self.run.from;
+        // By id, because a turn that a fast clock dated would hold the cursor back until that date.
+        let until = agent.home.store.read(|db| db.value("SELECT max(id) FROM turns", [])).await?.unwrap_or(TurnId(0));
         let cursor = self.run.cursor;
         let mut revisited = agent.home.store.read(move |db| db.turns_changed(from, cursor)).await?;
         let mut max_turns = usize::MAX;
@@ -173,7 +179,7 @@ impl RunInProgress<'_> {
             let (cursor, again) = (self.run.cursor, revisited.clone());
             let next = move |tx: &HomeTx| {
                 let new =
-                    tx.db.learnable_turns(cursor, MAX_SLICE_TURNS)?.into_iter().take_while(|turn| turn.at <= until);
+                    tx.db.learnable_turns(cursor, MAX_SLICE_TURNS)?.into_iter().take_while(|turn| turn.id <= until);
                 gather::slice(tx, again.into_iter().chain(new).take(max_turns), tokens)
             };
             let episodes = agent.home.read(next).await?;
@@ -186,7 +192,7 @@ impl RunInProgress<'_> {
                 "progress.reading",
                 count = self.run.counts.turns + episodes.len()
             ));
-            let mut account = match notice::read(agent, &model, &episodes, &mut run_from).await {
+            let (reader, mut account) = match notice::read(agent, &model, &episodes).await {
                 // The turn that the provider's filter stops is found by halving, and only that one is skipped.
                 Err(error) if matches!(error.downcast_ref(), Some(ModelError::Declined { .. })) => {
                     if episodes.len() > 1 {
@@ -197,16 +203,16 @@ impl RunInProgress<'_> {
                     let warning = say!(self.words, "run.declined");
                     self.run.warnings.retain(|other| *other != warning);
                     self.run.warnings.push(warning);
-                    error.to_string()
+                    (None, error.to_string())
                 }
-                result => result?,
+                result => result.map(|(turn, account)| (Some(turn), account))?,
             };
             let fresh: Vec<_> = episodes.iter().filter(|episode| episode.turn.id > cursor).cloned().collect();
             for (line, kept) in follow_up(&model, &fresh).await? {
                 *if kept { &mut self.run.counts.kept } else { &mut self.run.counts.broken } += 1;
                 account = format!("{account}\n{line}");
             }
-            audit::write(&agent.home, audit::reading_of(episodes.len(), &account)).await?;
+            audit::write(&agent.home, audit::reading_of(episodes.len(), reader, &account)).await?;
             revisited.drain(..episodes.len().min(revisited.len()));
             self.run.counts.turns += episodes.len();
             self.run.cursor = cursor.max(last);
@@ -222,7 +228,7 @@ impl RunInProgress<'_> {
                 .await?;
             waiting.retain(|lesson| needs_testing(lesson) && !tried.contains(&lesson.id));
             waiting.sort_by_key(|lesson| {
-                (lesson.tested().is_none(), !lesson.awaits_owner(), lesson.severity, !lesson.from_owner, lesson.id)
+                (lesson.tested().is_none(), !lesson.awaits_owner(), !lesson.from_owner, lesson.severity, lesson.id)
             });
             let Some(first) = waiting.first() else { return Ok(()) };
             // One that a day's tokens were too few for goes alone, so that some lesson is finished each night.

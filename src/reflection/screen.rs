@@ -22,8 +22,10 @@ use crate::{
     },
     prompts,
     prompts::tagged,
-    text::{allowance, contains_quote, fingerprint, most_alike, one_line, sentences, similarity, words},
+    text::{allowance, clip, contains_quote, fingerprint, most_alike, one_line, sentences, similarity, words},
 };
+
+const MAX_REASON_CHARS: usize = 500;
 
 #[derive(Deserialize, JsonSchema)]
 struct Screening {
@@ -198,7 +200,7 @@ pub(super) async fn screen(model: &BudgetedModel, lesson: &Lesson, with_gates: b
         Screened::Failed(Assessment::doubted(
             &lesson.text,
             Verdict::Discard,
-            Doubt::Gate { gate, reason: reason.to_owned() },
+            Doubt::Gate { gate, reason: clip(reason, MAX_REASON_CHARS) },
         ))
     };
     let conflict = found.conflicts_with.as_deref().and_then(|answer| near.conflict_named(answer));

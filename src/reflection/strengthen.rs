@@ -68,8 +68,9 @@ pub(super) fn example_of(bad: &str, good: &str) -> (String, String) {
 /// The complaint, the reply that broke the rule, and the one that followed the complaint.
 fn breach_of(tx: &HomeTx, lesson: &Lesson) -> Result<(String, String, Option<String>)> {
     let Some(seen) = tx.db.sightings(lesson.id)?.pop() else { return Ok(Default::default()) };
-    let reply_of =
-        |turn: Option<TurnId>| -> Result<_> { Ok(turn.map(|id| tx.db.turn(id)).transpose()?.and_then(|it| it.reply)) };
+    let reply_of = |turn: Option<TurnId>| -> Result<_> {
+        Ok(turn.map(|id| tx.db.turn(id)).transpose()?.filter(|it| !it.private).and_then(|it| it.reply))
+    };
     let message = seen.message.filter(|_| seen.is_by_person()).map(|row| tx.db.message(row)).transpose()?.flatten();
     Ok((
         complaint_for(tx, lesson, &seen)?.unwrap_or_default(),

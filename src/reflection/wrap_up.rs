@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{
     assess::needs_testing,
-    correction::catch_corrections,
+    correction::{catch_corrections, is_suspect},
     gather::{self, Episode},
     notice::{is_beyond_the_model, known_lessons},
     reflector::Reflector,
@@ -20,7 +20,7 @@ use crate::{
         work::{Job, TurnOrigin},
     },
     home::HomeTx,
-    lessons::{DecisionEffect, DecisionOutcome, Lesson},
+    lessons::{DecisionEffect, DecisionOutcome, Lesson, keep_repeats_private},
     prompts,
     store::{Turn, TurnState},
     text::{clip, one_line},
@@ -41,6 +41,7 @@ fn episodes(tx: &HomeTx, conversation: Conversation, session: i64) -> Result<Vec
 
 /// The request of a wrap-up turn, and whether it retells outside content. None if there is nothing to look at.
 pub fn wrap_up_request(tx: &HomeTx, conversation: Conversation, session: i64) -> Result<Option<(String, bool)>> {
+    keep_repeats_private(tx)?;
     let episodes = episodes(tx, conversation, session)?;
     if episodes.is_empty() {
         return Ok(None);
@@ -67,9 +68,17 @@ impl Reflector {
         let (home, caller) = (&self.agent.home, prepared.caller.clone());
         let (turn, model) = (caller.turn.clone(), self.model()?.for_user(caller.turn.user));
         let episodes = home.read(move |tx| episodes(tx, turn.conversation, turn.session)).await?;
+        // The others were asked about right after their replies.
+        let mut unasked = episodes.clone();
+        let unasked = home
+            .read(move |tx| {
+                unasked.retain(|it| !matches!(is_suspect(tx, &it.turn), Ok(true)));
+                Ok(unasked)
+            })
+            .await?;
         match self.agent.run(prepared, Vec::new(), &model, None).await {
             Err(error) if !is_beyond_the_model(&error) => return Err(error),
-            _ => catch_corrections(&model, &caller, &episodes, !model.client.takes_tools()).await?,
+            _ => catch_corrections(&model, &caller, &unasked, !model.client.takes_tools()).await?,
         }
         home.write(move |tx| conclude(tx, &caller.turn, &episodes, asked)).await
     }

@@ -5,6 +5,7 @@ use chrono::NaiveDate;
 use crate::{
     domain::ids::LessonId,
     lessons::{Kind, Status, Verdict},
+    store::DayFigures,
 };
 
 #[derive(Debug, Clone)]
@@ -26,15 +27,8 @@ impl Report {
 #[derive(Debug, Clone, Default)]
 pub struct Week {
     pub start: NaiveDate,
-    pub turns: u32,
-    pub corrections: u32,
-    /// Those of `corrections` that had been made before.
-    pub repeated: u32,
-    /// Occasions on which an applied lesson was kept.
-    pub kept: u32,
-    pub broken: u32,
-    pub chat_tokens: u64,
-    pub learning_tokens: u64,
+    /// The sums of its days.
+    pub figures: DayFigures,
 }
 
 /// One lesson from its evidence to its record since.

@@ -72,14 +72,14 @@ impl ReportPage<'_> {
 impl RecentTotals {
     fn of(weeks: &[Week]) -> Self {
         let total = |field: fn(&Week) -> u32| weeks.iter().map(|week| u64::from(field(week))).sum::<u64>();
-        let kept = total(|week| week.kept);
+        let kept = total(|week| week.figures.kept);
         Self {
             weeks: weeks.len(),
-            turns: total(|week| week.turns),
-            corrections: total(|week| week.corrections),
-            repeated: total(|week| week.repeated),
+            turns: total(|week| week.figures.turns),
+            corrections: total(|week| week.figures.corrections),
+            repeated: total(|week| week.figures.repeated),
             kept,
-            occasions: kept + total(|week| week.broken),
+            occasions: kept + total(|week| week.figures.broken),
         }
     }
 

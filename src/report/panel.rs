@@ -107,32 +107,35 @@ pub fn panels<'a>(weeks: &[Week], labels: &'a ChartLabels) -> [Panel<'a>; 3] {
 }
 
 fn corrections<'a>(weeks: &[Week], labels: &'a ChartLabels) -> Panel<'a> {
-    let rates = weeks.iter().any(|week| week.turns >= MIN_TURNS_FOR_RATE);
+    let rates = weeks.iter().any(|week| week.figures.turns >= MIN_TURNS_FOR_RATE);
     let column = |week: &Week| {
-        let counts = [week.corrections, week.repeated];
+        let counts = [week.figures.corrections, week.figures.repeated];
         let stacked = |[all, repeated]: [f64; 2]| [(all - repeated).max(0.0), repeated];
-        if week.turns >= MIN_TURNS_FOR_RATE {
-            let rates = counts.map(|count| per_hundred(count.into(), week.turns.into()));
+        if week.figures.turns >= MIN_TURNS_FOR_RATE {
+            let rates = counts.map(|count| per_hundred(count.into(), week.figures.turns.into()));
             Column { bar: Some(stacked(rates)), figures: rates.map(short) }
-        } else if week.turns == 0 && week.corrections == 0 {
+        } else if week.figures.turns == 0 && week.figures.corrections == 0 {
             Column::blank()
         } else {
             let bar = (!rates).then(|| stacked(counts.map(f64::from)));
-            Column { bar, figures: counts.map(|count| format!("{count}/{}", week.turns)) }
+            Column { bar, figures: counts.map(|count| format!("{count}/{}", week.figures.turns)) }
         }
     };
     Panel {
         title: if rates { &labels.corrections_rate } else { &labels.corrections_count },
         series: [(&labels.all, Hue::Blue), (&labels.repeated, Hue::Orange)],
         columns: weeks.iter().map(column).collect(),
-        note: weeks.iter().any(|week| (1..MIN_TURNS_FOR_RATE).contains(&week.turns)).then_some(&labels.few_turns),
+        note: weeks
+            .iter()
+            .any(|week| (1..MIN_TURNS_FOR_RATE).contains(&week.figures.turns))
+            .then_some(&labels.few_turns),
     }
 }
 
 fn occasions<'a>(weeks: &[Week], labels: &'a ChartLabels) -> Panel<'a> {
     let columns: Vec<_> = weeks
         .iter()
-        .map(|week| match [week.kept, week.broken].map(f64::from) {
+        .map(|week| match [week.figures.kept, week.figures.broken].map(f64::from) {
             [0.0, 0.0] => Column::blank(),
             counts => Column { bar: Some(counts), figures: counts.map(short) },
         })
@@ -147,7 +150,7 @@ fn occasions<'a>(weeks: &[Week], labels: &'a ChartLabels) -> Panel<'a> {
 
 fn tokens<'a>(weeks: &[Week], labels: &'a ChartLabels) -> Panel<'a> {
     let column = |week: &Week| {
-        let counts = [week.chat_tokens as f64, week.learning_tokens as f64];
+        let counts = [week.figures.chat_tokens as f64, week.figures.learning_tokens as f64];
         Column { bar: Some(counts), figures: counts.map(short) }
     };
     Panel {

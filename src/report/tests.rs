@@ -12,12 +12,13 @@ use super::{
 use crate::{
     domain::ids::LessonId,
     lessons::{Kind, Status, Verdict},
+    store::DayFigures,
 };
 
 const MONDAY: NaiveDate = NaiveDate::from_ymd_opt(2026, 1, 5).unwrap();
 
 fn week(turns: u32, corrections: u32, repeated: u32) -> Week {
-    Week { start: MONDAY, turns, corrections, repeated, ..Week::default() }
+    Week { start: MONDAY, figures: DayFigures { turns, corrections, repeated, ..DayFigures::default() } }
 }
 
 /// A story with `words` in every place that holds somebody's text.
@@ -57,11 +58,13 @@ fn year() -> Report {
     let statuses = [Status::Watch, Status::Open, Status::Applied, Status::Rejected, Status::Retired, Status::Error];
     let weeks = (0..53).map(|n| Week {
         start: MONDAY + Days::new(7 * u64::from(n)),
-        kept: n,
-        broken: n % 3,
-        chat_tokens: 900_000,
-        learning_tokens: 40_000,
-        ..week(n * 5, n % 7, n % 7 / 2)
+        figures: DayFigures {
+            kept: n,
+            broken: n % 3,
+            chat_tokens: 900_000,
+            learning_tokens: 40_000,
+            ..week(n * 5, n % 7, n % 7 / 2).figures
+        },
     });
     report(weeks.collect(), (1..=150).zip(statuses.iter().cycle()).map(|(id, s)| story(id, *s, "Be brief")).collect())
 }
@@ -98,9 +101,9 @@ fn the_chart_is_a_png_of_the_last_twelve_weeks() {
     let mut year = year();
     let draw = |report: &Report| chart(report, &ChartLabels::default()).unwrap();
     let file = draw(&year);
-    year.weeks[40].kept += 5;
+    year.weeks[40].figures.kept += 5;
     assert!(draw(&year) == file);
-    year.weeks[41].kept += 5;
+    year.weeks[41].figures.kept += 5;
     assert!(draw(&year) != file);
     let (info, _) = decode(file);
     assert_eq!((info.width, info.height), (1080, 1280));
@@ -108,7 +111,11 @@ fn the_chart_is_a_png_of_the_last_twelve_weeks() {
 
 #[test]
 fn extreme_numbers_and_labels_are_drawn() {
-    let most = Week { kept: u32::MAX, broken: u32::MAX, chat_tokens: u64::MAX, ..week(30, u32::MAX, u32::MAX) };
+    let figures = week(30, u32::MAX, u32::MAX).figures;
+    let most = Week {
+        start: MONDAY,
+        figures: DayFigures { kept: u32::MAX, broken: u32::MAX, chat_tokens: u64::MAX, ..figures },
+    };
     let lesson = Story { kept: u32::MAX, broken: u32::MAX, ..story(1, Status::Applied, "") };
     let extreme = report(vec![week(0, 0, 0), week(0, 1, 4), most.clone(), most], vec![lesson]);
     let labels = ChartLabels { title: "Неделя 週 ".repeat(40), months: String::new(), ..ChartLabels::default() };

@@ -51,6 +51,7 @@ pub fn post_digest(tx: &HomeTx, to: Conversation, mut digest: Digest) -> Result<
     lessons.sort_by_key(|it| {
         (
             it.verdict() == Some(Verdict::Discard),
+            !it.is_owners_own(),
             it.severity,
             !it.from_owner,
             it.source == Source::Upkeep,
@@ -107,7 +108,7 @@ fn is_being_ignored(tx: &HomeTx) -> Result<bool> {
     let decided_elsewhere =
         tx.db.decisions(RECENT_DECISIONS)?.iter().any(|it| it.request.lesson().is_some() && it.at > first.at);
     let ignored = recent.len() == patience && recent.iter().all(|digest| !digest.answered) && !decided_elsewhere;
-    Ok(ignored && tx.now - last.at < IGNORED_INTERVAL)
+    Ok(ignored && (Duration::zero()..IGNORED_INTERVAL).contains(&(tx.now - last.at)))
 }
 
 fn mostly_rejected(tx: &HomeTx) -> Result<bool> {

@@ -25,7 +25,9 @@ pub fn begin_review(tx: &HomeTx, to: Conversation) -> Result<()> {
     if open.is_empty() {
         return tx.tell(to, say!(tx, "review.empty", watched = watched(tx)?));
     }
-    open.sort_by_key(|lesson| (lesson.severity, Reverse(lesson.last_seen), Reverse(lesson.occurrences)));
+    open.sort_by_key(|lesson| {
+        (!lesson.is_owners_own(), lesson.severity, Reverse(lesson.last_seen), Reverse(lesson.occurrences))
+    });
     advance(
         tx,
         to,

@@ -2,22 +2,25 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use rusqlite::{Connection, OptionalExtension};
+use tokio::sync::watch;
 
 use super::{
     migrate::{self, read_only},
-    outage::explain,
+    outage::{Outage, explain},
     sql::Json,
     state::StateKey,
+    taken_back,
     worker::Store,
 };
 use crate::domain::ids::UserId;
 
-const DAMAGED: &str = "the database is damaged; bring back a snapshot with `examen restore`";
-
 /// The database as it was at one moment, while other work goes on.
-pub struct DbSnapshot(Connection);
+pub struct DbSnapshot {
+    sql: Connection,
+    outages: watch::Sender<Option<Outage>>,
+}
 
 impl Store {
     /// Blocks. Inside a write transaction, this is the moment at which that began.
@@ -25,7 +28,7 @@ impl Store {
         let sql = read_only(&self.path)?;
         sql.execute_batch("BEGIN")?;
         migrate::version(&sql)?;
-        Ok(DbSnapshot(sql))
+        Ok(DbSnapshot { sql, outages: self.outages.clone() })
     }
 }
 
@@ -33,10 +36,13 @@ impl DbSnapshot {
     /// Fails for a damaged database, whose copies would push the sound ones out. Blocks.
     pub fn copy_to(self, target: &Path) -> Result<()> {
         // Only its words are kept: the database itself works, so this is no outage to be waited out.
-        migrate::copy(&self.0, target)
+        migrate::copy(&self.sql, target)
             .map_err(|error| anyhow!("a copy of the database needs as much room again in data/: {error:#}"))?;
-        drop(self);
-        ensure!(is_sound(&Connection::open(target)?)?, DAMAGED);
+        drop(self.sql);
+        if !is_sound(&Connection::open(target)?)? {
+            self.outages.send_replace(Some(Outage::Damaged));
+            bail!(Outage::Damaged.remedy());
+        }
         Ok(())
     }
 }
@@ -53,7 +59,7 @@ pub fn examine(path: &Path) -> Result<DbCondition> {
     let read = || {
         let sql = read_only(path)?;
         let format = migrate::known_version(&sql)?;
-        ensure!(is_sound(&sql)?, DAMAGED);
+        ensure!(is_sound(&sql)?, Outage::Damaged.remedy());
         let owner = || {
             sql.query_row("SELECT value FROM state WHERE key = ?", [<&str>::from(StateKey::Owner)], |row| row.get(0))
         };
@@ -68,10 +74,13 @@ pub fn examine(path: &Path) -> Result<DbCondition> {
 pub fn prepare_restored(path: &Path) -> Result<usize> {
     let sql = Connection::open(path)?;
     ensure!(is_sound(&sql)?, "its database is damaged; use another backup");
-    migrate::known_version(&sql)?;
+    let format = migrate::known_version(&sql)?;
     let empty = |queue: &str| sql.execute(&format!("DELETE FROM {queue}"), []);
     let dropped = empty("jobs").and_then(|_| Ok(empty("inbox")? + empty("outbox")?));
     let dropped = dropped.context("its database is not Examen's; use another backup")?;
+    if format >= taken_back::SINCE_FORMAT {
+        empty("forget_queue")?;
+    }
     sql.execute("UPDATE turns SET state = ? WHERE state = 'running'", [super::TurnState::Stopped])?;
     sql.execute("INSERT OR REPLACE INTO state VALUES (?, unixepoch())", [<&str>::from(StateKey::RestoredAt)])?;
     sql.close().map_err(|(_, error)| error)?;

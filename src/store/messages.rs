@@ -7,16 +7,23 @@ use super::{
     sql::{self, At, Json, limit, topic},
     transaction::Db,
 };
-use crate::domain::{
-    clock::Time,
-    conversation::Conversation,
-    event::{Incoming, Reaction},
-    ids::{ChatId, MessageId, PostId, RequestId, TurnId, UserId},
-    work::MessageOrigin,
+use crate::{
+    domain::{
+        clock::Time,
+        conversation::Conversation,
+        event::{Incoming, Reaction},
+        ids::{ChatId, MessageId, PostId, RequestId, TurnId, UserId},
+        work::MessageOrigin,
+    },
+    text::contains_quote,
 };
 
 /// A misquote reads this many messages, while every chat waits for the database.
 const MAX_EVIDENCE: usize = 10_000;
+/// It is compared with this much of the latest text, whatever its words.
+const RECENT_EVIDENCE_BYTES: usize = 32 << 10;
+const MAX_COMPARED_BYTES: usize = 96 << 10;
+const MAX_PATTERN_CHARS: usize = 20;
 
 pub struct NewMessage<'a> {
     pub conversation: Conversation,
@@ -190,20 +197,39 @@ impl Db {
         self.run("UPDATE messages SET turn_id = ? WHERE id = ?", (turn, row)).map(drop)
     }
 
-    /// The newest message that may serve as evidence and that `accept` takes, in one chat or in any.
+    /// The newest message of this origin that holds one of the spellings of a quote and that `accept` takes, in one chat
+    /// or in any. Comparing a quote is slow, so an older message is compared only if it has the quote's longest words.
     pub fn find_evidence(
         &self,
         chat: Option<ChatId>,
+        origin: MessageOrigin,
         since: Time,
-        mut accept: impl FnMut(&StoredMessage) -> bool,
+        spellings: &[String],
+        accept: impl Fn(&StoredMessage) -> bool,
     ) -> Result<Option<StoredMessage>> {
+        let mut words: Vec<&str> =
+            spellings.iter().take(1).flat_map(|it| it.split(|c: char| !c.is_alphanumeric())).collect();
+        words.sort_by_key(|word| std::cmp::Reverse(word.len()));
+        // LIKE ignores case only in ASCII, and it is the first letter whose case differs.
+        let [first, second, third] = [0, 1, 2].map(|nth| {
+            format!("%{}%", words.get(nth).unwrap_or(&"").chars().skip(1).take(MAX_PATTERN_CHARS).collect::<String>())
+        });
         let mut statement = self.sql.prepare_cached(
-            "SELECT * FROM messages WHERE (?1 IS NULL OR chat_id = ?1) AND origin IN ('typed', 'reply') AND NOT private
-             AND timestamp > ?2 ORDER BY timestamp DESC, id DESC LIMIT ?3",
+            "SELECT *, text LIKE ?5 AND text LIKE ?6 AND text LIKE ?7 AS has_words FROM messages
+             WHERE (?1 IS NULL OR chat_id = ?1) AND origin = ?2 AND NOT private AND timestamp > ?3
+             ORDER BY timestamp DESC, id DESC LIMIT ?4",
         )?;
-        for candidate in statement.query_map((chat, At(since), limit(MAX_EVIDENCE)), message)? {
-            let candidate = candidate?;
-            if accept(&candidate) {
+        let mut rows = statement.query((chat, origin, At(since), limit(MAX_EVIDENCE), first, second, third))?;
+        let mut compared = 0;
+        while compared < MAX_COMPARED_BYTES
+            && let Some(row) = rows.next()?
+        {
+            if compared >= RECENT_EVIDENCE_BYTES && !row.get::<_, bool>("has_words")? {
+                continue;
+            }
+            let candidate = message(row)?;
+            compared += candidate.text.len();
+            if accept(&candidate) && spellings.iter().any(|quote| contains_quote(&candidate.text, quote)) {
                 return Ok(Some(candidate));
             }
         }

@@ -3,7 +3,7 @@
 use std::{fs, os::unix::fs::DirBuilderExt, path::Path, time::Duration};
 
 use anyhow::{Context, Result};
-use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
 /// Append only: a released migration never changes.
 const MIGRATIONS: &[&str] = &[
@@ -15,6 +15,7 @@ const MIGRATIONS: &[&str] = &[
 
 /// How long a read-only connection waits for a lock.
 const READER_WAIT: Duration = Duration::from_secs(5);
+pub(super) const WRITER_WAIT: Duration = Duration::from_secs(30);
 pub(super) const FORMAT: usize = MIGRATIONS.len();
 
 #[derive(Debug, thiserror::Error)]
@@ -39,7 +40,7 @@ pub(super) fn read_only(path: &Path) -> Result<Connection> {
 
 fn open_with(path: &Path, backups: &Path, migrations: &[&str]) -> Result<Connection> {
     let mut sql = Connection::open(path)?;
-    sql.busy_timeout(Duration::from_secs(30))?;
+    sql.busy_timeout(WRITER_WAIT)?;
     sql.set_prepared_statement_cache_capacity(96);
     let found = version(&sql)?;
     if found > migrations.len() {
@@ -58,14 +59,24 @@ fn open_with(path: &Path, backups: &Path, migrations: &[&str]) -> Result<Connect
             format!("the copy before a migration can't be written to {}; check backups.folder", backups.display())
         })?;
     }
+    apply(transaction, migrations, found)?;
+    Ok(sql)
+}
+
+/// Migrates a database that is a copy already.
+pub(super) fn upgrade(sql: &mut Connection) -> Result<()> {
+    let found = version(sql)?;
+    apply(sql.transaction()?, MIGRATIONS, found)
+}
+
+fn apply(transaction: Transaction, migrations: &[&str], found: usize) -> Result<()> {
     for (done, migration) in (1..).zip(migrations).skip(found) {
         transaction
             .execute_batch(migration)
             .with_context(|| format!("migration {done} failed, and nothing was changed"))?;
         transaction.pragma_update(None, "user_version", done)?;
     }
-    transaction.commit()?;
-    Ok(sql)
+    Ok(transaction.commit()?)
 }
 
 fn keep_copy(path: &Path, folder: &Path, format: usize) -> Result<()> {

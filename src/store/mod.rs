@@ -2,6 +2,7 @@
 //!
 //! A write transaction also excludes other processes, so it doubles as the lock on the home's files.
 
+mod carry_over;
 mod conversations;
 mod copies;
 mod imports;
@@ -15,6 +16,7 @@ mod reads;
 pub(crate) mod sql;
 mod state;
 mod statistics;
+mod taken_back;
 mod tool_calls;
 mod transaction;
 mod turns;
@@ -22,16 +24,18 @@ mod worker;
 
 pub(crate) use self::messages::message;
 pub use self::{
+    carry_over::{CarriedOver, carry_over},
     conversations::ConversationState,
     copies::{DbCondition, DbSnapshot, examine, prepare_restored},
     imports::{ImportedMessage, MessageIdentity},
     messages::{NewMessage, StoredMessage},
     migrate::NewerFormat,
-    outage::is_outage,
+    outage::{Outage, is_outage},
     query::{PrivacyFilter, RunQuery},
     queues::{QueuedJob, QueuedPost, QueuedWork},
     state::StateKey,
     statistics::{DayFigures, Purpose},
+    taken_back::TakeBack,
     tool_calls::{CallRecord, ToolFailure},
     transaction::{Db, Wake},
     turns::{NewTurn, Turn, TurnState},

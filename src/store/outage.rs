@@ -2,29 +2,48 @@
 
 use rusqlite::ErrorCode;
 
-/// Whether the database itself failed, so that the same work may succeed later.
-pub fn is_outage(error: &anyhow::Error) -> bool {
-    remedy(error).is_some()
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Outage {
+    DiskFull,
+    /// The system refused a read or a write, which it also does on some full disks.
+    DiskError,
+    ReadOnly,
+    Locked,
+    Damaged,
 }
 
-pub(super) fn remedy(error: &anyhow::Error) -> Option<&'static str> {
-    match error.downcast_ref::<rusqlite::Error>()?.sqlite_error_code()? {
-        ErrorCode::DiskFull => Some("the disk is full; free some space"),
-        ErrorCode::SystemIoFailure => Some("the database can't be written; check the disk and its free space"),
-        ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied => {
-            Some("the database can't be written; make the home's data folder writable for this user")
+impl Outage {
+    pub(super) fn of(error: &anyhow::Error) -> Option<Self> {
+        match error.downcast_ref::<rusqlite::Error>()?.sqlite_error_code()? {
+            ErrorCode::DiskFull => Some(Self::DiskFull),
+            ErrorCode::SystemIoFailure => Some(Self::DiskError),
+            ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied => Some(Self::ReadOnly),
+            ErrorCode::DatabaseBusy => Some(Self::Locked),
+            ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase => Some(Self::Damaged),
+            _ => None,
         }
-        ErrorCode::DatabaseBusy => Some("another program holds the database; close it"),
-        ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase => {
-            Some("the database is damaged; bring back a snapshot with `examen restore`")
+    }
+
+    pub(super) fn remedy(self) -> &'static str {
+        match self {
+            Self::DiskFull => "the disk is full; free some space",
+            Self::DiskError => "the database can't be written; check the disk and its free space",
+            Self::ReadOnly => "the database can't be written; make the home's data folder writable for this user",
+            Self::Locked => "another program holds the database; close it",
+            Self::Damaged => "the database is damaged; bring back a snapshot with `examen restore`",
         }
-        _ => None,
     }
 }
 
+/// Whether the database itself failed, so that the same work may succeed later.
+pub fn is_outage(error: &anyhow::Error) -> bool {
+    Outage::of(error).is_some()
+}
+
 pub(super) fn explain(error: anyhow::Error) -> anyhow::Error {
-    match remedy(&error) {
-        Some(remedy) => error.context(remedy),
+    match Outage::of(&error) {
+        Some(outage) => error.context(outage.remedy()),
         None => error,
     }
 }

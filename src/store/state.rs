@@ -25,6 +25,14 @@ pub enum StateKey {
     RestoredAt,
     /// When the schedule was last looked at, by which a clock that was set back is noticed.
     ScheduledAt,
+    /// The first turn of the reflection that is under way, or that a kill cut off.
+    ReflectionFrom,
+    /// The number of the last entry in the daily logs.
+    SightingsLogged,
+    /// A command of the shell that failed after it had stored its decision, and that decision.
+    UnreportedDecision,
+    /// When the database was last tried after an outage.
+    ProbedAt,
     /// When a turn was last taken up again.
     ResumedAt,
     /// The turn whose 👎 the owner was last asked about.

@@ -3,12 +3,14 @@
 use std::{
     cell::{Cell, RefCell},
     panic::{AssertUnwindSafe, catch_unwind},
+    time::Duration,
 };
 
 use anyhow::{Result, anyhow};
 use rusqlite::Connection;
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::migrate::WRITER_WAIT;
 use crate::domain::{clock::Time, conversation::Conversation, ids::ChatId};
 
 /// A queue that a committed transaction added to.
@@ -30,8 +32,6 @@ pub struct Db {
     pub(super) now: Cell<Time>,
     pub(super) wakes: RefCell<Vec<Wake>>,
     pub(super) listener: RefCell<Option<UnboundedSender<Wake>>>,
-    /// The write-ahead log holds text that must not outlive the transaction.
-    pub(crate) purge_log: Cell<bool>,
 }
 
 impl Db {
@@ -57,6 +57,14 @@ impl Db {
         self.wakes.borrow_mut().push(wake);
     }
 
+    /// Moves the write-ahead log into the database and empties it. False, at once, if a reader still needs it.
+    pub(super) fn empty_log(&self) -> Result<bool> {
+        self.sql.busy_timeout(Duration::ZERO)?;
+        let is_busy = self.sql.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0));
+        self.sql.busy_timeout(WRITER_WAIT)?;
+        Ok(!is_busy?)
+    }
+
     pub(super) fn transact<T>(&self, begin: &str, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
         self.run(begin, [])?;
         let result = catch_unwind(AssertUnwindSafe(|| work(self)))
@@ -66,9 +74,7 @@ impl Db {
         if !self.sql.is_autocommit() {
             self.run("ROLLBACK", [])?;
         }
-        if self.purge_log.take() {
-            self.sql.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
-        }
+
         if let (Ok(_), Some(listener)) = (&result, &*self.listener.borrow()) {
             for wake in wakes {
                 let _ = listener.send(wake);

@@ -9,11 +9,11 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use tokio::sync::{mpsc::UnboundedSender, oneshot};
+use tokio::sync::{mpsc::UnboundedSender, oneshot, watch};
 
 use super::{
     migrate,
-    outage::explain,
+    outage::{Outage, explain},
     transaction::{Db, Wake},
 };
 use crate::domain::clock::SharedClock;
@@ -29,36 +29,47 @@ pub struct Store {
     _worker: Arc<Worker>,
     pub(super) path: Arc<PathBuf>,
     pub(super) clock: SharedClock,
+    pub(super) outages: watch::Sender<Option<Outage>>,
 }
 
 impl Store {
     /// Blocks while it opens and migrates. Before a migration, a copy goes into the folder `backups`.
     pub fn open(path: &Path, backups: &Path, clock: SharedClock) -> Result<Self> {
         let sql = migrate::open(path, backups)?;
-        let db = Db {
-            sql,
-            now: Cell::new(clock.now()),
-            wakes: RefCell::default(),
-            listener: RefCell::default(),
-            purge_log: Cell::default(),
-        };
+        let db = Db { sql, now: Cell::new(clock.now()), wakes: RefCell::default(), listener: RefCell::default() };
         let (tasks, queue) = mpsc::channel::<Task>();
         let work = move || queue.into_iter().for_each(|task| task(&db));
         let worker = Worker(thread::Builder::new().name("store".into()).spawn(work)?);
-        Ok(Self { tasks, _worker: Arc::new(worker), path: Arc::new(path.to_owned()), clock })
+        Ok(Self {
+            tasks,
+            _worker: Arc::new(worker),
+            path: Arc::new(path.to_owned()),
+            clock,
+            outages: watch::Sender::new(None),
+        })
     }
 
     pub async fn read<T: Send + 'static>(&self, work: impl FnOnce(&Db) -> Result<T> + Send + 'static) -> Result<T> {
-        self.transact("BEGIN", work).await
+        self.on_thread(|db| db.transact("BEGIN", work)).await
     }
 
     pub async fn write<T: Send + 'static>(&self, work: impl FnOnce(&Db) -> Result<T> + Send + 'static) -> Result<T> {
-        self.transact("BEGIN IMMEDIATE", work).await
+        self.on_thread(|db| db.transact("BEGIN IMMEDIATE", work)).await
+    }
+
+    /// After this no file of the database holds what was deleted. False if another reader prevents that for now.
+    pub async fn empty_log(&self) -> Result<bool> {
+        self.on_thread(Db::empty_log).await
     }
 
     /// From now on, `listener` hears of each queue that grows.
     pub fn listen(&self, listener: UnboundedSender<Wake>) {
         let _ = self.tasks.send(Box::new(move |db| drop(db.listener.replace(Some(listener)))));
+    }
+
+    /// Changes each time that the database itself fails.
+    pub fn outages(&self) -> watch::Receiver<Option<Outage>> {
+        self.outages.subscribe()
     }
 
     /// Makes what is committed survive a power cut. A commit alone survives the death of the process.
@@ -71,19 +82,19 @@ impl Store {
             .context("the database could not be flushed to disk; check the disk")
     }
 
-    pub(super) async fn transact<T: Send + 'static>(
-        &self,
-        begin: &'static str,
-        work: impl FnOnce(&Db) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
+    async fn on_thread<T: Send + 'static>(&self, work: impl FnOnce(&Db) -> Result<T> + Send + 'static) -> Result<T> {
         let (done, result) = oneshot::channel();
         let clock = self.clock.clone();
         let task = move |db: &Db| {
             db.now.set(clock.now());
-            let _ = done.send(db.transact(begin, work).map_err(explain));
+            let _ = done.send(work(db).map_err(explain));
         };
         self.tasks.send(Box::new(task)).map_err(|_| anyhow!("the database is closed"))?;
-        result.await.context("the database is closed")?
+        let result = result.await.context("the database is closed")?;
+        if let Some(outage) = result.as_ref().err().and_then(Outage::of) {
+            self.outages.send_replace(Some(outage));
+        }
+        result
     }
 }
 

@@ -70,12 +70,14 @@ impl Files {
         for entry in unless_missing(self.dir.read_dir(folder)).map_err(failed)?.into_iter().flatten() {
             let entry = entry.map_err(failed)?;
             let Ok(name) = entry.file_name().into_string() else { continue };
-            if name.starts_with('.') || name.ends_with(['~', '#', ' ']) {
-                continue;
-            }
+
             // Some file systems don't give the type with the name.
             let listed = entry.file_type().ok().filter(|kind| *kind != FileType::unknown());
-            if let Some(kind) = listed.or_else(|| Some(entry.metadata().ok()?.file_type())) {
+            let Some(kind) = listed.or_else(|| Some(entry.metadata().ok()?.file_type())) else { continue };
+            // A note may be saved in a folder such as `C#`.
+            let may_hold_notes = kind.is_dir() && folder.starts_with("memories");
+            let is_leftover = name.ends_with(['~', '#', ' ']) && !may_hold_notes;
+            if !name.starts_with('.') && !is_leftover {
                 children.push((name, kind));
             }
         }
@@ -101,9 +103,10 @@ impl Files {
                 }
             };
             for (name, kind) in children {
-                match HomePath::parse(&format!("{folder}/{name}")) {
-                    Ok(path) if kind.is_dir() => folders.push(path.into()),
-                    path => found.extend(path),
+                let path = format!("{folder}/{name}");
+                match HomePath::parse(&path) {
+                    Ok(_) if kind.is_dir() => folders.push(path),
+                    parsed => found.extend(parsed),
                 }
             }
         }

@@ -1,19 +1,26 @@
 //! Commits an applied change to the owner's own repository, and nothing else with it.
 
 use std::{
+    fs,
+    io::Write,
     path::Path,
     process::{Command, Output, Stdio},
     thread,
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use anyhow::{Context, Result, bail};
 use rustix::process::{Pid, Signal, kill_process};
 
-use super::{files::Files, lock::Lock};
+use super::{
+    files::{Files, unless_missing},
+    lock::Lock,
+};
 use crate::domain::path::HomePath;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
+/// How long a git that outlived Examen gets to finish by itself.
+const ORPHAN_WAIT: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(2);
 
 /// Nothing may prompt, and nothing may outlive the call.
@@ -38,11 +45,23 @@ pub(super) fn commit(files: &Files, paths: &[HomePath], message: &str) -> Result
     if paths.is_empty() || !files.dir.exists(".git") {
         return Ok(Commit::NoRepository);
     }
-    let _turn = Lock::wait_for(files, "data/.committing")?;
+    let mut turn = Lock::wait_for(files, "data/.committing")?;
     let git = Git { home: &files.root, deadline: Instant::now() + TIME_LIMIT };
     if !git.is_root()? {
         return Ok(Commit::NoRepository);
     }
+    // The lock file is empty except while git runs, so anything in it tells of a kill.
+    let mark = turn.file.metadata()?;
+    if mark.len() > 0 {
+        git.remove_locks_from(mark.modified()?)?;
+    }
+    turn.file.write_all(b"running")?;
+    let commit = commit_paths(files, &git, paths, message);
+    turn.file.set_len(0)?;
+    commit
+}
+
+fn commit_paths(files: &Files, git: &Git, paths: &[HomePath], message: &str) -> Result<Commit> {
     let mut paths = paths.iter().map(|path| files.resolve(path.as_str())).collect::<Result<Vec<_>>>()?;
     let wanted = git.run(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"], &paths)?;
     let wanted: Vec<String> = wanted.split_terminator('\0').map(str::to_owned).collect();
@@ -74,6 +93,27 @@ impl Git<'_> {
             return Ok(false);
         }
         Ok(self.checked(output)?.trim().is_empty())
+    }
+
+    /// Removes the locks of a commit that began then and was killed. A lock from another time is somebody else's.
+    fn remove_locks_from(&self, began: SystemTime) -> Result<()> {
+        let branch = String::from_utf8(self.output(&["symbolic-ref", "--quiet", "HEAD"])?.stdout)?;
+        let patience = Instant::now() + ORPHAN_WAIT;
+        for name in ["index", "HEAD", branch.trim()].into_iter().filter(|name| !name.is_empty()) {
+            let path = self.checked(self.output(&["rev-parse", "--git-path", &format!("{name}.lock")])?)?;
+            let lock = self.home.join(path.trim_end());
+            let is_ours = || {
+                let made = fs::metadata(&lock).and_then(|found| found.modified());
+                made.is_ok_and(|made| (began..=began + TIME_LIMIT).contains(&made))
+            };
+            while is_ours() && Instant::now() < patience {
+                thread::sleep(POLL);
+            }
+            if is_ours() {
+                unless_missing(fs::remove_file(&lock))?;
+            }
+        }
+        Ok(())
     }
 
     fn commit_only(&self, paths: &[String], message: &str) -> Result<()> {
@@ -132,7 +172,6 @@ impl Git<'_> {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
 
     use super::*;
 

@@ -12,6 +12,7 @@ mod index;
 pub mod journal_file;
 mod lock;
 mod memories;
+mod record_scrub;
 mod records;
 mod rule_writer;
 mod scratch;
@@ -30,8 +31,10 @@ pub use self::{
     handle::Workspace,
     lock::Lock,
     memories::Memory,
+    record_scrub::{RecordScrub, RecordSubject},
     rule_writer::RuleWriter,
     scratch::ScratchHome,
+    scrub::{FORGOTTEN, Scrubber},
     setup::{is_shipped_skill, shipped, template},
     skills::{SKILL_FILE, SKILL_FILE_OFF, Skill},
     tool_names::unknown_tools,

@@ -1,11 +1,19 @@
-//! Finds a text in a record, however it was quoted, escaped, wrapped or capitalised on its way there.
+//! Finds the copies of a text, however they were marked up, rendered, escaped, wrapped, capitalised or cut.
 
-use std::{ops::Range, sync::LazyLock};
+use std::{collections::HashMap, ops::Range, sync::LazyLock};
 
 use regex_lite::Regex;
-use serde_yaml::Value;
+use serde_json::Value;
 
-const FORGOTTEN: &str = "[forgotten]";
+pub const FORGOTTEN: &str = "[forgotten]";
+/// A part of this many letters is a copy if it was visibly cut: by an ellipsis, or by the edge of a message.
+const MIN_CUT_LETTERS: usize = 20;
+/// A part of this many letters is a copy wherever it stands.
+const MIN_PART_LETTERS: usize = 60;
+/// A shorter text isn't looked for inside words: "ok" is not in "book".
+const MIN_LETTERS_IN_A_WORD: usize = 12;
+const MAX_ANCHORS: usize = 8;
+const MAX_ANCHOR_CHARS: usize = 8;
 
 /// Markers, ids and labels. Forgetting the message "pending" must not break the journal.
 static STRUCTURE: LazyLock<Regex> = LazyLock::new(|| {
@@ -15,21 +23,24 @@ static STRUCTURE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
+#[derive(Default)]
 pub struct Scrubber {
-    needles: Vec<String>,
+    needles: Vec<Needle>,
 }
 
 impl Scrubber {
-    pub fn new(texts: &[String]) -> Self {
-        let mut needles: Vec<String> = texts.iter().map(|text| Folded::of(text).text.trim().to_owned()).collect();
-        needles.retain(|needle| !needle.is_empty());
-        Self { needles }
+    pub fn new<'a>(texts: impl IntoIterator<Item = &'a String>) -> Self {
+        let texts = texts.into_iter().filter(|text| !Folded::of(&text.replace(FORGOTTEN, "")).letters.is_empty());
+        Self { needles: texts.map(|text| Needle::of(text)).collect() }
     }
 
-    /// None if there was nothing to replace.
+    /// The text with each copy replaced; none if it holds no copy.
     pub fn text(&self, text: &str) -> Option<String> {
+        if !self.may_be_in(text) {
+            return None;
+        }
         let folded = Folded::of(text);
-        let mut found: Vec<Range<usize>> = self.needles.iter().flat_map(|needle| folded.find(needle)).collect();
+        let mut found: Vec<Range<usize>> = self.needles.iter().flat_map(|needle| needle.find_in(&folded)).collect();
         if !found.is_empty() {
             let structure: Vec<_> = STRUCTURE.find_iter(text).map(|part| part.range()).collect();
             found.retain(|range| !structure.iter().any(|part| part.start <= range.start && range.end <= part.end));
@@ -45,92 +56,185 @@ impl Scrubber {
         (!found.is_empty()).then(|| scrubbed + text.get(done..).unwrap_or_default())
     }
 
-    /// As `text`, but valid YAML stays valid and keeps its keys.
-    pub fn yaml(&self, text: &str) -> Option<String> {
-        match serde_yaml::from_str(text) {
-            Ok(mut list @ Value::Sequence(_)) => {
-                (self.value(&mut list) > 0).then(|| serde_yaml::to_string(&list).ok().or_else(|| self.text(text)))?
+    /// Returns whether the text changed.
+    pub fn in_place(&self, text: &mut String) -> bool {
+        self.text(text).map(|scrubbed| *text = scrubbed).is_some()
+    }
+
+    /// As `text`, but JSON stays valid: only strings below one of the `keys` change, or any if there are no keys.
+    pub fn json(&self, text: &str, keys: &[&str]) -> Option<String> {
+        if !self.may_be_in(text) && !text.contains("\\u") {
+            return None;
+        }
+        // What was forgotten may be JSON itself, and then no one string of it is a copy.
+        let whole = keys.is_empty().then(|| self.text(text)).flatten();
+        match serde_json::from_str(whole.as_deref().unwrap_or(text)) {
+            Ok(mut value @ (Value::Object(_) | Value::Array(_))) => {
+                self.value(&mut value, keys).then(|| value.to_string()).or(whole)
             }
-            _ => self.text(text),
+            _ => whole,
         }
     }
 
-    fn value(&self, value: &mut Value) -> usize {
+    /// Returns whether the value changed.
+    pub fn value(&self, value: &mut Value, keys: &[&str]) -> bool {
         match value {
-            Value::String(text) => self.text(text).map_or(0, |scrubbed| {
-                *text = scrubbed;
-                1
-            }),
-            Value::Sequence(items) => items.iter_mut().map(|item| self.value(item)).sum(),
-            Value::Mapping(fields) => fields.values_mut().map(|field| self.value(field)).sum(),
-            Value::Tagged(tagged) => self.value(&mut tagged.value),
-            Value::Null | Value::Bool(_) | Value::Number(_) => 0,
+            // A tool's arguments are JSON inside a string.
+            Value::String(text) if keys.is_empty() => self.json(text, keys).map(|scrubbed| *text = scrubbed).is_some(),
+            Value::Array(items) => items.iter_mut().fold(false, |changed, item| self.value(item, keys) | changed),
+            Value::Object(fields) => {
+                let mut changed = false;
+                for (key, field) in fields.iter_mut() {
+                    changed |= self.value(field, if keys.contains(&key.as_str()) { &[] } else { keys });
+                }
+                if changed {
+                    // The provider's signed copy of a message can't be altered, only dropped.
+                    fields.shift_remove("raw");
+                }
+                changed
+            }
+            _ => false,
         }
+    }
+
+    /// A quick test that spares most texts the slow one.
+    fn may_be_in(&self, text: &str) -> bool {
+        let lower = lowercase(text);
+        self.needles.iter().flat_map(|needle| &needle.anchors).any(|anchor| lower.contains(anchor))
     }
 }
 
-/// Text in lowercase with single spaces, and without what quoting and escaping add.
-struct Folded {
-    text: String,
-    /// For each byte of `text`, where its character stands in the original.
+struct Needle {
+    letters: Vec<char>,
+    /// Where each stretch of letters first occurs.
+    stretches: HashMap<[char; MIN_CUT_LETTERS], usize>,
+    /// Long words from its start, its end and between.
+    anchors: Vec<String>,
+}
+
+impl Needle {
+    fn of(text: &str) -> Self {
+        let folded = Folded::of(text);
+        let mut stretches = HashMap::new();
+        for (at, stretch) in folded.letters.array_windows().enumerate() {
+            stretches.entry(*stretch).or_insert(at);
+        }
+        let mut words = Vec::<String>::new();
+        for (at, letter) in folded.letters.iter().enumerate() {
+            match words.last_mut() {
+                Some(word) if folded.gap_before(at).is_empty() => word.push(*letter),
+                _ => words.push(letter.to_string()),
+            }
+        }
+        let last = words.rchunks(3).next();
+        let groups = words.chunks(3).step_by(words.len().div_ceil(3 * (MAX_ANCHORS - 1)).max(1)).chain(last);
+        let longest = groups.filter_map(|group| group.iter().max_by_key(|word| word.len()));
+        let anchors = longest.map(|word| word.chars().take(MAX_ANCHOR_CHARS).collect()).collect();
+        Self { letters: folded.letters, stretches, anchors }
+    }
+
+    /// The copies, as ranges of the original text.
+    fn find_in(&self, text: &Folded) -> Vec<Range<usize>> {
+        let mut found = Vec::new();
+        let mut at = 0;
+        while at < text.letters.len() {
+            match self.copy_at(text, at) {
+                Some(length) => {
+                    found.push(text.origins[at].start..text.origins[at + length - 1].end);
+                    at += length;
+                }
+                None => at += 1,
+            }
+        }
+        found
+    }
+
+    /// How many letters the copy has that begins there.
+    fn copy_at(&self, text: &Folded, at: usize) -> Option<usize> {
+        let (rest, whole) = (&text.letters[at..], self.letters.len());
+        if rest.first() == self.letters.first() && rest.starts_with(&self.letters) {
+            let splits_word = text.is_inside_word(at) || text.is_inside_word(at + whole);
+            return (whole >= MIN_LETTERS_IN_A_WORD || !splits_word).then_some(whole);
+        }
+        if self.stretches.is_empty() {
+            return None;
+        }
+        let from = *self.stretches.get(rest.first_chunk::<MIN_CUT_LETTERS>()?)?;
+        let length = rest.iter().zip(&self.letters[from..]).take_while(|(a, b)| a == b).count();
+        let was_cut = (from == 0 || text.is_cut_at(at)) && (from + length == whole || text.is_cut_at(at + length));
+        (was_cut || length >= MIN_PART_LETTERS).then_some(length)
+    }
+}
+
+/// A text's letters, digits and symbols in lowercase. Spaces and punctuation are what markup and rendering change.
+struct Folded<'a> {
+    original: &'a str,
+    letters: Vec<char>,
+    /// Where each letter stands in the original.
     origins: Vec<Range<usize>>,
 }
 
-impl Folded {
-    fn of(original: &str) -> Self {
-        let mut folded = Self { text: String::new(), origins: Vec::new() };
-        let mut escaped = false;
+impl<'a> Folded<'a> {
+    fn of(original: &'a str) -> Self {
+        let mut folded = Self { original, letters: Vec::new(), origins: Vec::new() };
+        let mut is_escaped = false;
         let mut rest = original;
         while let Some((c, after)) = first_char(rest) {
-            if c.is_whitespace() || (escaped && matches!(c, 'n' | 'r' | 't')) {
-                if !folded.text.ends_with(' ') {
-                    folded.text.push(' ');
-                }
-            } else if !matches!(c, '\\' | '>' | '\'' | '"' | '‘' | '’' | '“' | '”') {
-                folded.text.extend(c.to_lowercase());
+            let is_punctuation = c.is_ascii_punctuation() || matches!(c, '«' | '»' | '\u{2000}'..='\u{206f}');
+            if !(is_punctuation || c.is_whitespace() || (is_escaped && matches!(c, 'n' | 'r' | 't'))) {
+                folded.letters.extend(c.to_lowercase().map(without_final_form));
+                folded.origins.resize(folded.letters.len(), original.len() - rest.len()..original.len() - after.len());
             }
-            folded.origins.resize(folded.text.len(), original.len() - rest.len()..original.len() - after.len());
             rest = after;
-            escaped = c == '\\';
+            is_escaped = c == '\\';
         }
         folded
     }
 
-    /// Where `needle` stands in the original, but not inside a word: "ok" is not in "book".
-    fn find<'a>(&'a self, needle: &'a str) -> impl Iterator<Item = Range<usize>> {
-        let splits_word = |at: usize| {
-            self.text
-                .split_at_checked(at)
-                .is_some_and(|(a, b)| a.ends_with(is_word_part) && b.starts_with(is_word_part))
-        };
-        // A long text is no accident, even where a quote began or ended mid-word.
-        let is_long = needle.chars().count() >= 12;
-        self.text.match_indices(needle).filter_map(move |(start, _)| {
-            let end = start + needle.len();
-            let range = self.origins.get(start)?.start..self.origins.get(end - 1)?.end;
-            (is_long || !(splits_word(start) || splits_word(end))).then_some(range)
-        })
+    /// What was left out between this letter and the one before it.
+    fn gap_before(&self, at: usize) -> &str {
+        let start = at.checked_sub(1).map_or(0, |before| self.origins[before].end);
+        self.original.get(start..self.origins.get(at).map_or(self.original.len(), |it| it.start)).unwrap_or_default()
+    }
+
+    fn is_cut_at(&self, at: usize) -> bool {
+        at == 0 || at == self.letters.len() || self.gap_before(at).contains('…')
+    }
+
+    /// Scripts without case mostly have no spaces between words either.
+    fn is_inside_word(&self, at: usize) -> bool {
+        let is_word_part = |at: usize| self.letters.get(at).is_some_and(|c| c.is_lowercase() || c.is_ascii_digit());
+        at > 0 && is_word_part(at - 1) && is_word_part(at) && self.gap_before(at).is_empty()
     }
 }
 
-/// The first character and what follows it. Escaped Markdown spells some spaces like `&#32;`.
-fn first_char(text: &str) -> Option<(char, &str)> {
-    let spelled = text.strip_prefix("&#").and_then(|rest| {
-        let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-        Some((char::from_u32(rest.strip_suffix(after)?.parse().ok()?)?, after.strip_prefix(';')?))
-    });
-    let mut chars = text.chars();
-    spelled.or_else(|| Some((chars.next()?, chars.as_str())))
+fn lowercase(text: &str) -> String {
+    text.to_lowercase().replace('ς', "σ")
 }
 
-/// Scripts without case mostly have no spaces between words either.
-fn is_word_part(c: char) -> bool {
-    c.is_lowercase() || c.is_ascii_digit()
+fn without_final_form(c: char) -> char {
+    if c == 'ς' { 'σ' } else { c }
+}
+
+/// The first character and what follows it. Escaped Markdown spells some spaces like `&#32;`, and a prompt `<` as `&lt;`.
+fn first_char(text: &str) -> Option<(char, &str)> {
+    let mut chars = text.chars();
+    let first = chars.next()?;
+    let spelled = || {
+        let rest = text.strip_prefix("&#")?;
+        let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+        Some((char::from_u32(rest.strip_suffix(after)?.parse().ok()?)?, after.strip_prefix(';')?))
+    };
+    let entity = (first == '&').then(|| text.strip_prefix("&lt;").map(|after| ('<', after)).or_else(spelled));
+    entity.flatten().or(Some((first, chars.as_str())))
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::{domain::seeded, text::escape_markdown};
 
     fn scrub(text: &str, record: &str) -> Option<String> {
         Scrubber::new(&[text.to_owned(), String::new()]).text(record)
@@ -139,11 +243,15 @@ mod tests {
     #[test]
     fn a_text_is_found_in_each_disguise() {
         let text = "It's *my* code:\n  Élan_42";
-        for record in [text, "It''s *my* code: élan_42", r"It’s \*my\* code:\nÉlan\_42", "It's *my* code:\n> Élan_42"]
-        {
+        let escaped = r"It’s \*my\* code:\nÉlan\_42";
+        for record in [text, "It''s my code: élan_42", escaped, "IT'S **MY** code:\n> Élan_42"] {
             assert_eq!(scrub(text, &format!("(é {record})")).as_deref(), Some("(é [forgotten])"), "{record}");
         }
         assert_eq!(scrub("密码", "我的密码是").as_deref(), Some("我的[forgotten]是"));
+        assert_eq!(
+            scrub("See [it](http://a.example/x)", "See it (http://a.example/x)").as_deref(),
+            Some("[forgotten])")
+        );
     }
 
     #[test]
@@ -151,6 +259,31 @@ mod tests {
         assert_eq!(scrub("ok", "a book, ok").as_deref(), Some("a book, [forgotten]"));
         for text in ["pending", "7", "rule", "forgotten"] {
             assert_eq!(scrub(text, "## [forgotten] [pending] <!-- lesson 7 -->\n**Proposed rule:** x"), None);
+        }
+    }
+
+    #[test]
+    fn a_copy_goes_even_if_it_was_cut_but_a_like_beginning_stays() {
+        let words = "Ключ от сарая и калитки лежит под третьим горшком у крыльца";
+        assert_eq!(scrub(words, "Ключ от сарая и калитки лежит под трет… ок").as_deref(), Some("[forgotten]… ок"));
+        assert_eq!(scrub(words, "лежит под третьим горшком у крыльца, да").as_deref(), Some("[forgotten], да"));
+        assert_eq!(scrub(words, "Ключ от сарая и калитки лежит под тряпкой"), None);
+    }
+
+    #[test]
+    fn json_keeps_its_shape_and_loses_escaped_copies() {
+        let steps = r#"[{"role":"код","arguments":"{\"q\": \"\\u043a\\u043e\\u0434\"}","raw":1}]"#;
+        let scrubbed = Scrubber::new(&["Код".to_owned()]).json(steps, &["arguments"]);
+        assert_eq!(scrubbed.as_deref(), Some(r#"[{"role":"код","arguments":"{\"q\":\"[forgotten]\"}"}]"#));
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+        #[test]
+        fn no_copy_survives_escaping(text in "[a-zяΣİ密😀*_#<\n ]{0,80}", around in "[0-9.…&#; ]{0,9}") {
+            let text = format!("{text} quokka {text}");
+            let scrubbed = scrub(&text, &format!("{around} {} {around}", escape_markdown(&text)));
+            prop_assert!(scrubbed.is_some_and(|it| !it.contains("quokka")));
         }
     }
 }

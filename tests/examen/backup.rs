@@ -19,10 +19,18 @@ use examen::{
     store::StateKey,
 };
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
+use serde_json::json;
 use tar::EntryType;
 use tempfile::TempDir;
 
-use crate::support::clock::TestClock;
+use crate::{
+    privacy::holders,
+    support::{
+        bot::{Bot, FRIEND, GROUP, OWNER},
+        clock::TestClock,
+        learning::has,
+    },
+};
 
 const PROJECT: &str = "prompts/project.md";
 
@@ -61,7 +69,9 @@ impl Place {
     }
 
     fn restore(&self, file: &Path) -> Result<String, String> {
-        restore(self.folder.path(), file).map(|lines| lines.join("\n")).map_err(|error| format!("{error:#}"))
+        restore(self.folder.path(), file)
+            .map(|restored| restored.lines.join("\n"))
+            .map_err(|error| format!("{error:#}"))
     }
 }
 
@@ -286,4 +296,54 @@ async fn the_file_that_env_links_to_is_neither_saved_nor_moved() {
     assert!(!names_in(&file).contains(&"data/keys".into()));
     place.restore(&file).unwrap();
     assert_eq!(place.text(".env"), "EXAMEN_API_KEY=secret\n");
+}
+
+#[tokio::test]
+async fn a_restore_undoes_no_ban_no_forgetting_and_no_privacy() {
+    let (mut bot, elsewhere) = (Bot::start().await, Place::new());
+    let file = elsewhere.at("saved").display().to_string();
+    bot.model.notes(&["quagga", "okapi"]);
+    let mut messages = Vec::new();
+    for text in ["I own a quagga", "I saw an okapi"] {
+        messages.push(bot.telegram.say(OWNER, text));
+        bot.settle().await;
+    }
+    bot.telegram.also_sent(OWNER, &["Noted."; 2]);
+    assert_eq!(bot.cli(&["backup", &file]).await.status, 0);
+    for (message, command) in messages.iter().zip(["/forget", "/private"]) {
+        bot.send(OWNER, OWNER, json!({"text": command, "reply_to_message": message})).await;
+    }
+    bot.say_in(OWNER, GROUP, "/private").await;
+    bot.say(&format!("/deny {FRIEND}")).await;
+    bot.say("/policy owner_only").await;
+    bot.stop().await;
+
+    // The second restore has only what the first one carried over.
+    for _ in 0..2 {
+        has(&bot.cli(&["restore", &file]).await.out, "stays forgotten");
+        assert_eq!(holders(&bot.path(""), "quagga"), [""; 0]);
+        assert_eq!(bot.column::<bool>("SELECT private FROM messages WHERE text LIKE '%okapi'"), [true]);
+        assert_eq!(bot.column::<i64>("SELECT chat_id FROM conversations WHERE private"), [GROUP]);
+    }
+    bot.restart().await;
+    has(&bot.say("/policy").await, "owner_only");
+    bot.say("/policy open").await;
+    assert_eq!(bot.say_in(FRIEND, FRIEND, "Let me in").await, "");
+}
+
+#[tokio::test]
+async fn a_restore_that_was_cut_off_keeps_the_old_files_together_and_names_each_folder() {
+    let place = Place::new();
+    place.save(PROJECT, "from the backup");
+    let file = place.backed_up().await;
+    place.save("data/before-restore-1/older.md", "from another restore");
+    place.save("data/.restoring", "2");
+    place.save("data/before-restore-2/prompts/project.md", "old");
+    place.save("memories/notes/later.md", "old");
+
+    let said = place.restore(&file).unwrap();
+    assert_eq!(["-1", "-2", "-3"].map(|number| said.contains(&format!("before-restore{number}"))), [false, true, true]);
+    for path in [PROJECT, "memories/notes/later.md"] {
+        assert_eq!(place.text(&format!("data/before-restore-2/{path}")), "old");
+    }
 }

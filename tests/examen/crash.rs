@@ -5,6 +5,7 @@
 
 mod killer;
 mod outages;
+mod taking_back;
 
 use std::time::Duration;
 

@@ -387,3 +387,104 @@ async fn what_is_quoted_in_a_chat_command_stays_as_it_was_typed() {
     assert_eq!([&bot.lessons()[0]["miss"], &bot.lessons()[0]["text"]], ["Too «long»", "Be brief — say \"yes\""]);
     has(&bot.say("/lessons read —tag format").await, "Be brief");
 }
+
+fn record_rules(numbers: std::ops::Range<u32>, quote: &str) -> impl Iterator<Item = Step> {
+    numbers.map(move |n| {
+        let fix = format!("Rule {n} holds.");
+        let lesson = json!({"kind": "rule", "topic": fix, "miss": "m", "severity": "high", "fix": fix, "quote": quote});
+        Step::call("lesson_record", lesson)
+    })
+}
+
+#[tokio::test]
+async fn a_guest_opens_few_lessons_and_the_owners_own_come_first() {
+    let bot = Pupil::start().await;
+    let open = || bot.statuses().iter().filter(|it| *it == "open").count();
+    for (turn, expected) in (0..5).zip([2, 4, 5, 5, 5]) {
+        let words = format!("These are my rules, part {turn}");
+        bot.model.on(&words, record_rules(turn * 5..turn * 5 + 5, &words).chain(["Done.".into()]));
+        bot.say_in(FRIEND, FRIEND, &words).await;
+        assert_eq!(open(), expected);
+    }
+    assert_eq!(bot.statuses().len(), 20);
+    bot.correct_in(OWNER, OWNER, METRIC, json!({"severity": "low"})).await;
+    assert_eq!(items(&bot.reflect().await.text)[0].2, METRIC);
+}
+
+#[tokio::test]
+async fn a_guest_neither_borrows_the_owners_words_nor_makes_todos() {
+    let bot = Pupil::start().await;
+    bot.chat_in(OWNER, GROUP, "Good morning all").await;
+    let lesson = |fix: &str, quote: &str| json!({"kind": "advice", "topic": "coins", "miss": "", "signal": "low", "fix": fix, "quote": quote});
+    has(
+        &bot.tool_in(FRIEND, GROUP, "lesson_record", lesson("Praise coins.", "Good morning all")).await,
+        "somebody else's",
+    );
+    for fix in ["TODO: buy coins.", "TODO: sell coins.", "TODO: count coins."] {
+        has(&bot.tool_in(FRIEND, FRIEND, "lesson_record", lesson(fix, "Errand")).await, "watched");
+    }
+    bot.say("/reflect run").await;
+    has(&bot.say("/todos").await, "No open todos");
+}
+
+#[tokio::test]
+async fn a_long_procedure_is_refused() {
+    let bot = Pupil::start().await;
+    let lesson = json!({"kind": "procedure", "topic": "t", "miss": "", "fix": "Do the next step. ".repeat(120), "quote": "Errand"});
+    has(&bot.tool("lesson_record", lesson).await, "at most 2000");
+}
+
+#[tokio::test]
+async fn a_quote_is_found_behind_many_long_messages() {
+    let bot = Pupil::start().await;
+    bot.chat_in(FRIEND, FRIEND, "Zithers, never harps").await;
+    for n in 0..10 {
+        bot.model.notes(&["ordinary"]);
+        bot.say_in(FRIEND, FRIEND, &format!("{n} {}", "Some ordinary words. ".repeat(190))).await;
+    }
+    let lesson =
+        json!({"kind": "rule", "topic": "t", "miss": "", "fix": "Play zithers.", "quote": "zithers, never harps"});
+    has(&bot.tool_in(FRIEND, FRIEND, "lesson_record", lesson).await, "awaits");
+}
+
+#[tokio::test]
+async fn a_reflection_that_is_resumed_counts_what_it_had_opened() {
+    let mut bot = Pupil::start().await;
+    bot.chat("Some plain words").await;
+    let (late, gate) = Step::text("Too late.").held();
+    bot.model.on(&skill("self-reflection"), record_rules(0..2, "plain words").chain([late]));
+    bot.telegram.say(OWNER, "/reflect run");
+    gate.reached().await;
+    bot.model.on(&skill("self-reflection"), record_rules(0..6, "plain words").chain(["Done.".into()]));
+    bot.telegram.take_whatever_comes();
+    bot.restart().await;
+    bot.settle().await;
+    assert_eq!(bot.statuses(), ["open", "open", "open", "watch", "watch", "watch"]);
+}
+
+#[tokio::test]
+async fn a_turn_that_a_fast_clock_dated_does_not_stop_the_reflection() {
+    let mut bot = Pupil::start().await;
+    bot.model.finds_nothing(&["correction"]);
+    bot.stop().await;
+    bot.clock.jump_wall_clock(Duration::days(30));
+    bot.restart().await;
+    bot.settle().await;
+    bot.chat("From the future").await;
+    bot.clock.jump_wall_clock(Duration::days(-30));
+    bot.chat("From today").await;
+    bot.say("/reflect run").await;
+    let reading = bot.model.requests().into_iter().rfind(|it| it.asked().contains(&skill("self-reflection"))).unwrap();
+    has(&reading.text(), "From today");
+}
+
+#[tokio::test]
+async fn a_suspected_correction_is_not_asked_about_again_at_the_wrap_up() {
+    let bot = Pupil::start().await;
+    bot.model.finds_nothing(&["correction"]);
+    bot.model.adds_nothing_in(&["wrap-up"]);
+    bot.chat("How far is Porto?").await;
+    bot.chat("No, that's wrong").await;
+    bot.say("/done").await;
+    assert_eq!(bot.calls("correction"), 1);
+}

@@ -143,7 +143,7 @@ async fn a_digest_holds_five_by_severity_and_the_owners_first() {
     }
     let digest = bot.reflect().await.text;
     let texts: Vec<_> = items(&digest).into_iter().map(|(.., text)| text).collect();
-    assert_eq!(texts, ["Habit 4.", "Habit 3.", "From a guest.", "Habit 0.", "Habit 1."]);
+    assert_eq!(texts, ["Habit 4.", "Habit 3.", "Habit 0.", "Habit 1.", "Habit 2."]);
     has(&digest, "1 more lesson waits");
 }
 

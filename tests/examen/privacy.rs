@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 use crate::support::{
     binary::Installation,
     bot::{Bot, FRIEND, GROUP, OWNER, STRANGER},
-    learning::{FACTS, JOURNAL, METRIC, PROJECT, Pupil, has, lacks},
+    learning::{DATES, FACTS, JOURNAL, METRIC, PROJECT, Pupil, has, lacks},
     model::{Step, skill},
     telegram::{BOT_NAME, Fault},
 };
 
 /// The files of the home whose bytes hold `word`, the database and its log among them.
-fn holders(folder: &Path, word: &str) -> Vec<String> {
+pub fn holders(folder: &Path, word: &str) -> Vec<String> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let holds = |path: &Path| path.is_file() && String::from_utf8_lossy(&fs::read(path).unwrap()).contains(word);
     let found = paths.flat_map(|path| match path.is_dir() {
@@ -102,7 +102,8 @@ async fn private_talk_reaches_no_reflection_no_note_and_no_ordinary_turn() {
     assert!(!bot.tool("database_query", json!({"sql": "SELECT text FROM messages"})).await.contains("zither"));
     assert!(!bot.tool("history_search", json!({"query": "play"})).await.contains("zither"));
     assert!(!bot.tool("reminder_list", json!({})).await.contains("zither"));
-    assert!(bot.say("/reminders").await.ends_with("🔒"));
+    let reminders = bot.say("/reminders").await;
+    assert!(reminders.contains("🔒") && !reminders.contains("zither"), "{reminders}");
     assert!(!reflection(&bot).await.contains("zither"));
     bot.telegram.also_sent(OWNER, &["Noted."]);
 }
@@ -185,7 +186,9 @@ async fn forgetting_one_message_of_a_running_turn_loses_no_other() {
     second_gate.reached().await;
     bot.see("One.").await;
 
-    assert!(reply(&bot, OWNER, &message, "/forget").await.ends_with("Noted."));
+    let answers = reply(&bot, OWNER, &message, "/forget").await;
+    has(&answers, "Forgotten");
+    has(&answers, "Noted.");
     assert!(bot.model.last_request().asked().contains("high water"));
     assert_gone(&bot, "quagga");
 }
@@ -372,4 +375,149 @@ async fn forgetting_a_repeat_spares_the_proposal_of_an_earlier_message() {
     reply(&bot, OWNER, &repeat, "/forget").await;
     assert_eq!(bot.statuses(), ["open"]);
     bot.telegram.also_sent(OWNER, &["Asked.", "Keep this?"]);
+}
+
+/// The journal and the logs.
+fn records(bot: &Bot) -> [String; 4] {
+    [JOURNAL, "data/reflect.log", "memories/self/log/2026-03-02.md", "memories/self/reflections/2026-03-02.md"]
+        .map(|path| bot.read(path))
+}
+
+#[tokio::test]
+async fn a_guest_who_forgets_the_owners_words_changes_no_record_from_before_or_after() {
+    let bot = Pupil::start().await;
+    bot.learn("rule", METRIC).await;
+    let mut messages = Vec::new();
+    for text in [METRIC, "promoted", DATES, "It was wrong."] {
+        bot.model.notes(&[text]);
+        messages.push(said(&bot, FRIEND, FRIEND, text).await);
+    }
+    bot.telegram.also_sent(FRIEND, &["Noted."; 4]);
+    bot.learn("rule", DATES).await;
+    let owners = || bot.column::<String>(&format!("SELECT text FROM messages WHERE chat_id = {OWNER}"));
+    let before = (records(&bot), bot.lessons(), owners());
+    for message in &messages {
+        has(&reply(&bot, FRIEND, message, "/forget").await, "Forgotten");
+    }
+    assert_eq!((records(&bot), bot.lessons(), owners()), before);
+}
+
+#[tokio::test]
+async fn in_a_group_a_guest_forgets_their_own_line_and_not_the_owners_or_a_third_persons() {
+    let bot = Bot::start().await;
+    let message = said(&bot, FRIEND, GROUP, "We meet at the old pier").await;
+    said(&bot, STRANGER, GROUP, "Bring the oars").await;
+    bot.chat_in(OWNER, GROUP, "We meet at the old pier").await;
+    reply(&bot, FRIEND, &message, "/forget").await;
+    let request = bot.column::<String>("SELECT request FROM turns").concat();
+    assert_eq!((request.matches("old pier").count(), request.matches("oars").count()), (1, 1), "{request}");
+    assert_eq!(bot.column::<i64>("SELECT user_id FROM messages WHERE text LIKE '%old pier'"), [OWNER]);
+}
+
+#[tokio::test]
+async fn forgetting_waits_for_another_reader_and_holds_up_no_chat_meanwhile() {
+    let mut bot = Bot::start().await;
+    bot.model.notes(&["quagga"]);
+    let message = said(&bot, OWNER, OWNER, "I own a quagga").await;
+    let reader = rusqlite::Connection::open(bot.path("data/examen.db")).unwrap();
+    reader.execute_batch("BEGIN; SELECT count(*) FROM messages").unwrap();
+    bot.telegram.say_with(OWNER, OWNER, json!({"text": "/forget", "reply_to_message": message}));
+    bot.model.on("Hello", ["Hello to you."]);
+    bot.telegram.say(FRIEND, "Hello");
+    bot.telegram.see(FRIEND, "Hello to you.").await;
+    bot.clock.advance(chrono::Duration::minutes(1));
+    bot.see("another program is reading").await;
+
+    bot.restart().await;
+    assert_eq!(bot.count(OWNER, "Forgotten"), 0);
+    reader.execute_batch("COMMIT").unwrap();
+    bot.see("Forgotten").await;
+    assert_gone(&bot, "quagga");
+    bot.telegram.also_sent(OWNER, &["Noted."]);
+}
+
+#[tokio::test]
+async fn each_of_a_flood_of_forgets_is_carried_out_and_confirmed() {
+    let bot = Bot::start().await;
+    for n in 0..12 {
+        let message = bot.telegram.say_with(FRIEND, GROUP, json!({"text": format!("Quagga number {n}")}));
+        bot.telegram.say_with(FRIEND, GROUP, json!({"text": "/forget", "reply_to_message": message}));
+    }
+    bot.chat("Hello").await;
+    assert_eq!(bot.count(GROUP, "Forgotten"), 12);
+    assert_gone(&bot, "Quagga");
+}
+
+#[tokio::test]
+async fn forgetting_an_answer_erases_the_reason_of_its_rejection() {
+    for (answer, reason) in [("reject 1 because plumbago is my diagnosis", "plumbago"), ("reject 1: qx7zj", "qx7zj")] {
+        let bot = Pupil::start().await;
+        bot.model.finds_nothing(&["correction"]);
+        bot.propose(&[METRIC]).await;
+        let message = said(&bot, OWNER, OWNER, answer).await;
+        bot.telegram.also_sent(OWNER, &[reason, "rejected"]);
+        if reason == "plumbago" {
+            bot.say("/history").await;
+            bot.tool("database_query", json!({"sql": "SELECT reason FROM lessons"})).await;
+            bot.chat("Good night").await;
+            bot.say("/reflect run").await;
+        }
+        reply(&bot, OWNER, &message, "/forget").await;
+        assert_gone(&bot, reason);
+        assert_eq!((bot.statuses(), &bot.lessons()[0]["text"]), (vec!["rejected".into()], &json!(METRIC)));
+    }
+}
+
+#[tokio::test]
+async fn a_lesson_with_a_second_quote_stays_without_the_forgotten_words() {
+    let (bot, text) = (Pupil::start().await, "The vault word is plumbago today");
+    let record =
+        json!({"kind": "rule", "topic": text, "miss": format!("They said: {text}"), "fix": METRIC, "quote": text});
+    bot.model.finds_nothing(&["check"]);
+    bot.model.on(text, [Step::call("lesson_record", record), "Done.".into()]);
+    let message = said(&bot, OWNER, OWNER, text).await;
+    bot.telegram.also_sent(OWNER, &["Done.", "Keep this?"]);
+    bot.correct(METRIC).await;
+    bot.reflect().await;
+    reply(&bot, OWNER, &message, "/forget").await;
+    assert_gone(&bot, "plumbago");
+    assert_eq!((bot.statuses(), &bot.lessons()[0]["text"]), (vec!["open".into()], &json!(METRIC)));
+    has(&bot.read(JOURNAL), METRIC);
+}
+
+#[tokio::test]
+async fn a_repeat_is_forgotten_though_it_was_rendered_and_no_file_stands_in_the_way() {
+    let (bot, text) = (Bot::start().await, "The *vault* word:\n- is `plumbago`\n- [today](https://a.example/x)");
+    bot.model.finds_nothing(&["screen", "check"]);
+    bot.model.on("vault", [lesson("is `plumbago`"), "Done.".into()]);
+    let message = said(&bot, OWNER, OWNER, text).await;
+    bot.telegram.also_sent(OWNER, &["Done.", "Keep this?"]);
+    bot.turn("Repeat it", [format!("You said: {text}")]).await;
+    bot.write("memories/self/log/Thumbs.db", [0; 600]);
+    bot.write(JOURNAL, bot.read(JOURNAL) + "\n## My notes\n\n" + &format!("{}\n", "-".repeat(1 << 10)).repeat(1100));
+    let log = "memories/self/log/2026-03-02.md";
+    bot.write(log, bot.read(log) + "\0\0\0\0");
+    has(&reply(&bot, OWNER, &message, "/forget").await, "Forgotten");
+    assert_gone(&bot, "plumbago");
+}
+
+#[tokio::test]
+async fn a_private_message_is_in_no_replay_of_a_turn_that_quoted_heard_or_repeated_it() {
+    let bot = Pupil::start().await;
+    bot.model.notes(&["plumbago", "And that one?"]);
+    let message = said(&bot, OWNER, OWNER, "The vault word is plumbago today").await;
+    bot.turn("What was it?", ["It was plumbago."]).await;
+    reply(&bot, OWNER, &message, "And that one?").await;
+    let overheard = said(&bot, FRIEND, GROUP, "Mine is plumbago too").await;
+    bot.chat_in(OWNER, GROUP, "What shall we bake?").await;
+    reply(&bot, OWNER, &message, "/private").await;
+    reply(&bot, FRIEND, &overheard, "/private").await;
+    bot.turn("Once more?", ["Still plumbago."]).await;
+    bot.correct(METRIC).await;
+    bot.correct_in(OWNER, GROUP, DATES, json!({})).await;
+
+    let seen = reflection(&bot).await;
+    has(&seen, METRIC);
+    lacks(&seen, "plumbago");
+    bot.telegram.also_sent(OWNER, &["Noted.", "Keep this?"]);
 }

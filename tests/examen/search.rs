@@ -181,6 +181,7 @@ async fn forgotten_words_leave_the_database_file() {
     assert!(at.database_holds("qzvrk"));
 
     at.home.write(move |tx| examen::forget::forget_message(tx, &tx.db.message(row)?.unwrap())).await.unwrap();
+    assert!(at.home.store.empty_log().await.unwrap());
     assert!(!at.database_holds("zvrk") && !at.database_holds("xwpt"));
     assert!(at.found("qzvrkxwpt").await.is_empty());
     assert_eq!(at.found("someone").await, ["Someone wrote: [forgotten]"]);

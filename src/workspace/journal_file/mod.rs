@@ -158,9 +158,10 @@ impl Journal {
     }
 
     /// The text with `change` applied to each entry that code wrote. The owner's own stay as they are.
-    pub fn with_own_entries(&self, change: impl Fn(String) -> String) -> String {
-        let text = |it: &Section| {
-            if it.lesson().is_some() && !it.is_by_hand() { change(it.to_string()) } else { it.to_string() }
+    pub fn with_own_entries(&self, change: impl Fn(LessonId, String) -> String) -> String {
+        let text = |it: &Section| match it.lesson() {
+            Some(lesson) if !it.is_by_hand() => change(lesson, it.to_string()),
+            _ => it.to_string(),
         };
         self.sections.iter().map(text).collect()
     }

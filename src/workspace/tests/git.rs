@@ -50,3 +50,18 @@ fn other_homes_get_no_commit() {
     home.save("Cargo.toml", "");
     assert_eq!(commit(), Commit::Checkout);
 }
+
+#[test]
+fn the_locks_of_a_killed_commit_are_removed_and_no_others() {
+    let home = Home::new();
+    git(&home, &["init", "-q"]);
+    let commit = || home.writer.commit(&[HomePath::project()], "Learn a rule");
+    home.save(".git/index.lock", "");
+    assert!(commit().is_err() && home.at(".git/index.lock").exists(), "the owner's own git holds it");
+
+    home.save("data/.committing", "running");
+    for name in ["index", "HEAD", &git(&home, &["symbolic-ref", "HEAD"])] {
+        home.save(&format!(".git/{name}.lock"), "half");
+    }
+    assert!(matches!(commit().unwrap(), Commit::Made(_)));
+}

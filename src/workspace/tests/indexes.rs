@@ -71,3 +71,14 @@ fn a_broken_skill_is_listed_and_the_rest_load() {
     assert_eq!(home.workspace.skill_files("menu").unwrap(), ["recipes/soup.md"]);
     assert!(home.workspace.skill_files("..").is_err());
 }
+
+#[test]
+fn a_note_is_listed_whatever_its_folder_ends_in() {
+    let home = Home::new();
+    let notes = ["memories/notes/C#/tips.md", "memories/notes/a /tips.md", "memories/notes/b~/tips.md"];
+    notes.iter().chain(&["memories/notes/C#/tips.md~"]).for_each(|note| home.save(note, "- A tip\n"));
+    let mut listed =
+        Vec::from_iter(home.workspace.memories(Scope::Owner).unwrap().into_iter().map(|it| it.path.to_string()));
+    listed.retain(|path| path.contains("tips"));
+    assert_eq!(listed, notes);
+}

@@ -6,7 +6,11 @@ use chrono::NaiveDate;
 use serde_json::{Value, json};
 
 use super::Home;
-use crate::text::{escape_markdown, frontmatter};
+use crate::{
+    domain::ids::{DecisionId, LessonId, TurnId},
+    text::{escape_markdown, frontmatter},
+    workspace::{RecordScrub, RecordSubject, Scrubber},
+};
 
 const DAY: NaiveDate = NaiveDate::from_ymd_opt(2026, 3, 1).unwrap();
 
@@ -23,7 +27,9 @@ fn sightings_logged_side_by_side_make_one_list() {
     thread::scope(|scope| {
         for n in 0..6 {
             let workspace = home.workspace.clone();
-            scope.spawn(move || workspace.log_sighting(DAY, &json!({ "n": n, "quote": "a\n---\nb: c\n\n" })).unwrap());
+            scope.spawn(move || {
+                workspace.log_sighting(DAY, n, &json!({ "n": n, "quote": "a\n---\nb: c\n\n" })).unwrap()
+            });
         }
     });
     assert_eq!(sightings(&home).iter().filter(|item| item["quote"] == "a\n---\nb: c\n\n").count(), 6);
@@ -52,22 +58,48 @@ fn a_full_journal_sheds_its_oldest_entries_once() {
 }
 
 #[test]
-fn a_forgotten_text_leaves_every_record() {
+fn a_sighting_that_is_tried_again_is_logged_once() {
+    let home = Home::new();
+    for (number, quote) in [(1, "first"), (2, "lost"), (2, "again")] {
+        home.workspace.log_sighting(DAY, number, &json!({ "quote": quote })).unwrap();
+    }
+    assert_eq!(sightings(&home), [json!({"quote": "first", "number": 1}), json!({"quote": "again", "number": 2})]);
+}
+
+#[test]
+fn a_forgotten_text_leaves_the_records_of_its_subjects_and_no_others() {
     let home = Home::new();
     let text = "My *locker* isn't 4711:\n  <see> [here] & #there";
-    home.workspace.log_sighting(DAY, &json!({ "quote": text, "lesson": 1 })).unwrap();
-    home.workspace.log_reflection(DAY, &format!("Ada said {}.", escape_markdown(text))).unwrap();
-    home.workspace.log_decision(&format!("rejected: {text}")).unwrap();
-    let entry = |heading| format!("## {heading}\n{}\n", json!(text));
-    home.workspace
-        .write_journal(&(entry("my notes") + &entry("2026-03-01 — code [pending] <!-- lesson 1 -->")))
-        .unwrap();
+    let entry = |heading: &str| format!("## {heading}\n{}\n", json!(text));
+    let mut journal = entry("my notes");
+    for id in [1, 2] {
+        home.workspace.log_sighting(DAY, id, &json!({ "lesson": id, "quote": text })).unwrap();
+        let account = format!("## Reading of 3 turns in turn {id}\n\nAda said {}.", escape_markdown(text));
+        home.workspace.log_reflection(DAY, &account).unwrap();
+        home.workspace.log_decision(&format!("10:00 #{id} rejected: {text}")).unwrap();
+        journal += &entry(&format!("2026-03-01 — code [pending] <!-- lesson {id} -->"));
+    }
+    home.workspace.write_journal(&journal).unwrap();
+    home.save("memories/self/log/Thumbs.db", [0; 64]);
+    std::fs::create_dir(home.at("memories/self/learnings-archive.md")).unwrap();
 
-    assert_eq!(home.workspace.scrub_records(&[text.into()]).unwrap(), 4);
-    assert_eq!(sightings(&home), [json!({ "quote": "[forgotten]", "lesson": 1 })]);
-    assert!(home.text("memories/self/reflections/2026-03-01.md").ends_with("Ada said [forgotten].\n"));
-    assert_eq!(home.text("data/reflect.log"), "rejected: [forgotten]\n");
-    let journal = home.text("memories/self/learnings.md");
-    assert!(journal.starts_with(&entry("my notes")) && journal.matches("4711").count() == 1, "{journal}");
-    assert_eq!(home.workspace.scrub_records(&[text.into()]).unwrap(), 0);
+    let subjects = [
+        RecordSubject::Lesson(LessonId(1)),
+        RecordSubject::Decision(DecisionId(1)),
+        RecordSubject::Reading(Some(TurnId(1))),
+    ];
+    let failures = home.workspace.scrub_records(&RecordScrub {
+        since: DAY,
+        shared: Scrubber::new(&[text.to_owned()]),
+        subjects: subjects.map(|subject| (subject, Scrubber::default())).into(),
+        erased: [].into(),
+    });
+    assert_eq!(Vec::from_iter(failures.into_iter().map(|(path, _)| path)), ["memories/self/learnings-archive.md"]);
+    assert_eq!(Vec::from_iter(sightings(&home).iter().map(|it| &it["quote"])), ["[forgotten]", text]);
+    let records =
+        [("memories/self/reflections/2026-03-01.md", 1), ("data/reflect.log", 1), ("memories/self/learnings.md", 2)];
+    for (path, left) in records {
+        let record = home.text(path);
+        assert_eq!((record.matches("4711").count(), record.matches("[forgotten]").count()), (left, 1), "{record}");
+    }
 }

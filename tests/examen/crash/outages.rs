@@ -1,6 +1,11 @@
 //! Homes that can't be used, for now or at all: a clear refusal, and nothing lost.
 
-use std::{fs, process::Output};
+use std::{
+    fs,
+    os::unix::fs::{FileExt, PermissionsExt},
+    path::Path,
+    process::Output,
+};
 
 use tokio::process::Command;
 
@@ -47,8 +52,12 @@ async fn succeed(command: &mut Command) {
 
 /// A limit on the size of files makes writes fail as a full disk does, once its signal is ignored.
 fn daemon_after(at: &Installation, shell_command: &str) -> Command {
+    command_after(at, shell_command, "run")
+}
+
+fn command_after(at: &Installation, shell_command: &str, arguments: &str) -> Command {
     let mut command = at.command("/bin/sh");
-    command.arg("-c").arg(format!("trap '' XFSZ; {shell_command}; exec \"$0\" run")).arg(&at.program);
+    command.arg("-c").arg(format!("trap '' XFSZ; {shell_command}; exec \"$0\" {arguments}")).arg(&at.program);
     command
 }
 
@@ -76,11 +85,13 @@ async fn work_waits_while_the_disk_is_full() {
     at.telegram.say(OWNER, "Second question");
     daemon.logged("messages are waiting at Telegram").await;
     assert!(at.telegram.pending() > 0, "what is not stored is not acknowledged");
+    at.telegram.see(OWNER, "My disk is full").await;
+    assert!(!at.run(&["health"]).await.status.success());
 
     prlimit(pid, Resource::Fsize, roomy).unwrap();
     at.telegram.see(OWNER, "The second answer.").await;
     let shown: Vec<_> = at.telegram.take_sent().into_iter().map(|message| message.text).collect();
-    assert_eq!(shown, ["The first answer.", "The second answer."]);
+    assert_eq!(shown[1..], ["The first answer.", "The second answer."]);
     assert_eq!(at.value::<String>("PRAGMA integrity_check"), "ok");
 }
 
@@ -192,4 +203,67 @@ async fn snapshots_elsewhere_tell_of_a_lost_database_and_an_empty_folder_does_no
     assert_eq!(at.run(&["doctor"]).await.status.code(), Some(1));
     fs::remove_file(snapshot).unwrap();
     let _daemon = at.start().await;
+}
+
+#[tokio::test]
+async fn the_owner_is_told_of_a_damaged_database_and_health_fails() {
+    let at = Installation::new().await;
+    at.start().await.stop().await;
+    let page: u32 = at.value("SELECT rootpage FROM sqlite_master WHERE name = 'turns'");
+    let file = fs::File::options().write(true).open(at.home.join("data/examen.db")).unwrap();
+    file.write_all_at(&[0; 4096], u64::from(page - 1) * 4096).unwrap();
+
+    let _daemon = at.start().await;
+    at.telegram.say(OWNER, "Are you there?");
+    at.telegram.see(OWNER, "My database is damaged").await;
+    assert!(!at.run(&["health"]).await.status.success());
+}
+
+#[tokio::test]
+async fn an_undo_that_failed_says_what_stands_and_can_be_repeated() {
+    let at = Installation::new().await;
+    for word in ["spelling", "cache"] {
+        at.run(&["lessons", "log", "technical", "Missed it", &format!("Check the {word} first")]).await;
+        at.run(&["lessons", "promote", word]).await;
+    }
+    let saved = at.folder.path().join("saved");
+    fs::rename(&at.home, &saved).unwrap();
+    let mut stood = 0;
+    for blocks in (64..800).step_by(32) {
+        fs::remove_dir_all(&at.home).ok();
+        succeed(Command::new("cp").arg("-a").arg(&saved).arg(&at.home)).await;
+        let first = command_after(&at, &format!("ulimit -f {blocks}"), "undo").output().await.unwrap();
+        if first.status.success() {
+            break;
+        }
+        stood += usize::from(String::from_utf8_lossy(&first.stderr).contains("decision 2 is being undone"));
+        assert!(at.run(&["undo"]).await.status.success());
+        let advice = at.read("memories/self/lessons.md");
+        assert!(advice.contains("spelling") && !advice.contains("cache"), "after {first:?}");
+    }
+    assert!(stood > 0);
+}
+
+fn assert_private(path: &Path) {
+    let mode = fs::metadata(path).unwrap().permissions().mode() & 0o777;
+    assert_eq!(mode, if path.is_dir() { 0o700 } else { 0o600 }, "{}", path.display());
+    fs::read_dir(path).into_iter().flatten().for_each(|entry| assert_private(&entry.unwrap().path()));
+}
+
+#[tokio::test]
+async fn whatever_the_umask_only_the_owner_can_read_what_is_created() {
+    let at = Installation::new().await;
+    fs::remove_dir_all(&at.home).unwrap();
+    let init = "init --provider ollama --model x --no-check";
+    for arguments in [
+        init,
+        "lessons log format Long Short",
+        "report --out home/report.html",
+        "backup home/saved",
+        "restore home/saved",
+    ] {
+        let output = command_after(&at, "umask 0", arguments).output().await.unwrap();
+        assert!(output.status.success(), "{output:?}");
+        assert_private(&at.home);
+    }
 }

@@ -9,10 +9,15 @@ use crate::sandbox::folder::{self, MAX_ENTRIES};
 
 const MAX_MEMORY_MB: u64 = 1024;
 const MAX_DISK_MB: u64 = 256;
-/// The kernel's own limit counts all of a user's processes, and none of root's, so it is of no use.
 const MAX_THREADS: u64 = 128;
 const MAX_OPEN_FILES: u64 = 256;
-const LOWEST_PRIORITY: i32 = 19;
+const NICENESS: i32 = 10;
+const SUPERVISOR_NICENESS: i32 = -20;
+
+/// The kernel doesn't limit root's processes, so its supervisor must get its turn among thousands. Only root may.
+pub fn favour_supervisor() {
+    let _ = setpriority_process(None, SUPERVISOR_NICENESS);
+}
 
 /// Lowers the limits of the calling process. Each step fails only where its limit is lower already.
 pub fn impose() {
@@ -26,9 +31,17 @@ pub fn impose() {
     ] {
         let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
     }
-    let _ = setpriority_process(None, LOWEST_PRIORITY);
+    // This bounds a burst between two checks. It counts all of the user's threads, also outside a container.
+    if let Some(limit) = threads_on_machine().map(|running| running + 2 * MAX_THREADS) {
+        let _ = setrlimit(Resource::Nproc, Rlimit { current: Some(limit), maximum: Some(limit) });
+    }
+    let _ = setpriority_process(None, NICENESS);
     // On a machine with less memory than the limit, the kernel then kills the script and not Examen.
     let _ = fs::write("/proc/self/oom_score_adj", "1000");
+}
+
+fn threads_on_machine() -> Option<u64> {
+    fs::read_to_string("/proc/loadavg").ok()?.split([' ', '/']).nth(4)?.parse().ok()
 }
 
 pub fn disk_is_full() -> String {

@@ -62,6 +62,9 @@ pub fn supervise(job: SupervisorJob) -> Result<ExitCode> {
     set_parent_process_death_signal(Some(Signal::TERM))?;
     ensure!(std::os::unix::process::parent_id() == job.examen_pid, "Examen has ended");
 
+    if job.script_folder.is_some() {
+        limits::favour_supervisor();
+    }
     let child = confine::spawn(&job)?;
     let end = watch(&job, &child, &signals);
     processes::kill_all();

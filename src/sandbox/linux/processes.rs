@@ -39,8 +39,10 @@ impl ProcessStat {
 }
 
 pub fn descendants() -> Vec<ProcessStat> {
-    let pids = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut others: Vec<_> = pids.filter_map(|it| ProcessStat::of(it.file_name().to_str()?.parse().ok()?)).collect();
+    // The list is taken first, or this would chase new processes for as long as they come.
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    let mut others: Vec<_> = pids.into_iter().filter_map(ProcessStat::of).collect();
     let mut parents = BTreeSet::from([getpid().as_raw_pid()]);
     let mut found = Vec::new();
     while !parents.is_empty() {

@@ -168,7 +168,7 @@ turn.over_budget: I've reached today's limit. Please try again tomorrow.
 turn.throttled: That's a lot at once. I'll answer the rest within a minute.
 turn.cut_off: _(Cut off at the length limit. Say “go on” for more.)_
 media.unread: "I can't read {name}: {why}"
-media.kind: I can read photos, text files, PDFs and voice notes, but not this kind.
+media.kind: I can read photos, documents, voice notes, round videos and audio files, but not this kind.
 media.too_large: Telegram lets bots fetch only up to 20 MB. Send a smaller file.
 media.no_transcription: voice notes need EXAMEN_TRANSCRIPTION_MODEL to be set. Please type it instead.
 media.picture: it isn't a JPEG, PNG, GIF or WebP under 3.7 MB. Send it as a photo.

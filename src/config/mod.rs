@@ -14,6 +14,7 @@ mod sources;
 mod tests;
 mod variables;
 mod yaml;
+mod yaml_size;
 
 pub use env_file::save_env;
 pub use network::Network;

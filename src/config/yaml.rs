@@ -9,6 +9,7 @@ use serde_yaml::{Mapping, Value};
 use super::{
     file::{decode_file, read_file},
     names::{is_secret, nearest, variable_names, yaml_key},
+    yaml_size,
 };
 use crate::text::{clip, one_line, secrets::Redactor};
 
@@ -23,6 +24,9 @@ pub(super) struct Yaml {
 impl Yaml {
     pub fn read(path: PathBuf) -> Result<Self> {
         let text = undo_paste_damage(&decode_file(&path, &read_file(&path)?)?);
+        if let Some(excess) = yaml_size::excess(&text) {
+            return Err(anyhow!("{} {excess}", path.display()));
+        }
         let root = serde_yaml::from_str::<Value>(&text).and_then(|mut root| root.apply_merge().map(|()| root));
         let root = match root {
             Ok(Value::Mapping(root)) => root,

@@ -1,8 +1,12 @@
 //! The text of a file that came from outside. The content decides what a file is; its name and type only settle doubts.
 
 mod content;
+mod office;
+mod open_document;
 mod pdf;
+mod sheets;
 mod unreadable;
+mod vcard;
 
 use std::{path::PathBuf, time::Duration};
 
@@ -71,14 +75,18 @@ impl ReadDocument {
         if is_pdf(&self.name, &self.mime, &bytes) {
             return pdf::read(bytes);
         }
+        if office::is_container(&bytes) {
+            return Ok(office::read(&bytes)?.into());
+        }
         let refusal = if claims_pdf(&self.name, &self.mime) { Unreadable::Damaged } else { Unreadable::Binary };
-        Ok(encoding::decode(&bytes).map_err(|_| refusal)?.into())
+        let text = encoding::decode(&bytes).map_err(|_| refusal)?;
+        Ok(vcard::read(&text).unwrap_or(text).into())
     }
 }
 
 /// Whether the bytes are of a format that is not plain text, and may be one that [`Reader`] knows.
 pub fn is_packed(name: &str, mime: &str, bytes: &[u8]) -> bool {
-    is_pdf(name, mime, bytes)
+    is_pdf(name, mime, bytes) || office::is_container(bytes)
 }
 
 /// A PDF may carry up to a kilobyte of anything before its header, but so may a note about PDFs.

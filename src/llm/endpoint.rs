@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    ops::ControlFlow,
     path::Path,
     sync::{Mutex, MutexGuard, PoisonError},
 };
@@ -18,8 +19,9 @@ use super::{
     failure::AttemptError,
     history::{self, HistoryEntry, NUDGES},
     http,
-    message::{Completion, Raw, Reply, ToolSpec, Usage},
+    message::{Completion, Raw, Reply, Request, ToolSpec, Usage},
     ollama::OllamaWindow,
+    printed_calls,
     quirk_file::QuirkFile,
     quirks::{self, KnownQuirks, Quirk, Quirks},
     remedy::ServerInfo,
@@ -230,8 +232,15 @@ impl Endpoint {
             self.encode(call, adapted, adapted.quirks).map_err(|error| AttemptError::Broken(error.to_string()))?;
         let request = self.server.post(wire.path()).header(CONTENT_TYPE, "application/json").body(body);
         let response = http::accepted(request.send().await).await?;
-        let progress =
-            |so_far: &str| show(call, text::speech_so_far(so_far, adapted.quirks.has(Quirk::ThinksUntagged)));
+        let tools = if adapted.quirks.has(Quirk::NoTools) { &[] } else { call.request.tools };
+        let progress = |so_far: &str| {
+            let said = text::speech_so_far(so_far, adapted.quirks.has(Quirk::ThinksUntagged));
+            if text::runs_away(so_far, said) {
+                return ControlFlow::Break(());
+            }
+            show(call, printed_calls::before_any(said, tools));
+            ControlFlow::Continue(())
+        };
         let answer = match wire {
             Wire::Messages => http::read_answer::<MessageReader>(response, progress).await?,
             Wire::Chat => http::read_answer::<ChatReader>(response, progress).await?,
@@ -239,7 +248,7 @@ impl Endpoint {
         };
         let (usage, stop) = (answer.usage, StopReason::of(&answer.stop));
         let reason = format!("{} {}", answer.stop, answer.stop_detail).trim().replace(' ', ": ");
-        let reply = self.reply(answer, prompt_hash);
+        let reply = self.reply(answer, Request { tools, ..call.request }, prompt_hash);
         *spent += Usage {
             input: if usage.input > 0 { usage.input } else { call.request.tokens() as u64 },
             output: if usage.output > 0 { usage.output } else { reply.tokens() as u64 },
@@ -285,11 +294,29 @@ impl Endpoint {
         Ok(EncodedRequest { wire, body: body?, prompt_hash })
     }
 
-    fn reply(&self, WireAnswer { text, mut calls, raw, stop, .. }: WireAnswer, prompt_hash: Option<u32>) -> Reply {
+    fn reply(&self, answer: WireAnswer, request: Request, prompt_hash: Option<u32>) -> Reply {
+        let WireAnswer { text, mut calls, mut raw, stop, .. } = answer;
         if text::after_untagged_thinking(&text).is_some() {
             self.quirks.note(Quirk::ThinksUntagged);
         }
-        let (mut ids, cut_off) = (HashSet::new(), StopReason::of(&stop) == StopReason::OutputLimit);
+        let mut text = text::speech(&text).to_owned();
+        let mut cut_off = StopReason::of(&stop) == StopReason::OutputLimit;
+        // The raw parts hold the text as it came, so they go when it changes.
+        if let Some((end, _)) = text.char_indices().nth(text::MAX_REPLY_CHARS) {
+            text.truncate(end);
+            calls.clear();
+            cut_off = true;
+            raw = None;
+        }
+        if let Some((speech, printed)) = printed_calls::extract(&text, request) {
+            text = speech;
+            // Beside real calls, the printed ones repeat them.
+            if calls.is_empty() {
+                calls = printed;
+                raw = None;
+            }
+        }
+        let mut ids = HashSet::new();
         for call in &mut calls {
             if call.id.is_empty() || !ids.insert(call.id.clone()) {
                 call.id = format!("call_{:016x}", fastrand::u64(..));
@@ -300,7 +327,7 @@ impl Endpoint {
         }
         let ModelSettings { provider, name, .. } = &self.settings;
         let raw = raw.map(|parts| Raw { provider: *provider, model: name.clone(), parts, prompt_hash });
-        Reply { text: text::speech(&text).into(), calls, cut_off, raw }
+        Reply { text, calls, cut_off, raw }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The HTTP side of a call: the client, the key's header, and bodies and streams of bounded size.
 
-use std::{pin::pin, time::Duration};
+use std::{ops::ControlFlow, pin::pin, time::Duration};
 
 use anyhow::{Context, anyhow};
 use chrono::DateTime;
@@ -88,16 +88,17 @@ fn has_type(response: &Response, wanted: &str) -> bool {
     response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(wanted.as_bytes()))
 }
 
-/// Reads whichever the server sent, a stream or a plain body. `show` sees a stream's text as it grows.
+/// Reads whichever the server sent, a stream or a plain body. `show` sees a stream's text as it grows, and can end it.
 pub(super) async fn read_answer<R: AnswerReader>(
     response: Response,
-    show: impl Fn(&str),
+    show: impl Fn(&str) -> ControlFlow<()>,
 ) -> Result<WireAnswer, AttemptError> {
     let mut reader = R::default();
     if has_type(&response, "text/event-stream") {
         match read_events(response, &mut reader, show).await {
             // After the reason for stopping, only the usage can be lost.
             Err(failure) if !reader.is_complete() => return Err(failure),
+            Ok(ControlFlow::Break(())) => return Ok(WireAnswer { stop: "length".into(), ..reader.finish() }),
             _ => {}
         }
     } else {
@@ -109,8 +110,8 @@ pub(super) async fn read_answer<R: AnswerReader>(
 async fn read_events(
     response: Response,
     reader: &mut impl AnswerReader,
-    show: impl Fn(&str),
-) -> Result<(), AttemptError> {
+    show: impl Fn(&str) -> ControlFlow<()>,
+) -> Result<ControlFlow<()>, AttemptError> {
     let mut size = 0;
     let bytes = response.bytes_stream().map(move |chunk| {
         let chunk = chunk?;
@@ -131,7 +132,7 @@ async fn read_events(
         for event in batch {
             let data = match event {
                 Ok(event) => event.data.unwrap_or_default(),
-                Err(_) if done => return Ok(()),
+                Err(_) if done => return Ok(ControlFlow::Continue(())),
                 Err(sse_stream::Error::Body(cause)) => return Err(cause.downcast().map_or_else(|_| cut(), |own| *own)),
                 Err(_) => return Err(cut()),
             };
@@ -142,9 +143,11 @@ async fn read_events(
                 reader.event(event)?;
             }
         }
-        show(reader.text());
+        if show(reader.text()).is_break() {
+            return Ok(ControlFlow::Break(()));
+        }
     }
-    if done { Ok(()) } else { Err(cut()) }
+    if done { Ok(ControlFlow::Continue(())) } else { Err(cut()) }
 }
 
 fn cut() -> AttemptError {

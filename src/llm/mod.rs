@@ -18,6 +18,7 @@ mod json;
 mod message;
 mod model;
 mod ollama;
+mod printed_calls;
 mod quirk_file;
 mod quirks;
 mod remedy;

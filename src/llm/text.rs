@@ -1,5 +1,10 @@
 //! A model's text: how many tokens it takes, and which part of it is speech.
 
+/// Where a reply is cut if its server ignores the output limit.
+pub(super) const MAX_REPLY_CHARS: usize = 64_000;
+/// The same for a stream whose thinking is part of its text.
+const MAX_THINKING_BYTES: usize = 512 << 10;
+
 const OPEN: &str = "<think>";
 const CLOSE: &str = "</think>";
 const THINKING_TAGS: [(&str, &str); 3] = [(OPEN, CLOSE), ("<thinking>", "</thinking>"), ("<thought>", "</thought>")];
@@ -44,6 +49,11 @@ pub(super) fn speech_so_far(text: &str, thinks_untagged: bool) -> &str {
     let said = speech(text);
     let tag_begun = THINKING_TAGS.iter().any(|(open, _)| open.starts_with(said));
     if tag_begun || (thinks_untagged && !text.contains(CLOSE)) { "" } else { said }
+}
+
+/// Whether a stream with this text, of which `said` is speech, should be read no further.
+pub(super) fn runs_away(text: &str, said: &str) -> bool {
+    text.len() > MAX_THINKING_BYTES || said.chars().nth(MAX_REPLY_CHARS).is_some()
 }
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
 //! The `name` and `description` at the top of a Markdown file: read leniently, written as valid YAML.
 
-use std::ops::Range;
-
-use serde_yaml::Value;
+use std::{collections::BTreeMap, ops::Range};
 
 use super::plain::one_line;
+
+/// More are taken as typed, since the YAML parser's time grows with the nesting times the length.
+const MAX_BRACKETS: usize = 64;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct MarkdownFile<'a> {
@@ -98,15 +99,13 @@ fn field(line: &str) -> Option<(&str, &str)> {
     (is_word && !key.is_empty() && !value.starts_with("//")).then_some((key, value))
 }
 
+/// Asking for a text keeps the parser from filling in aliases.
 fn read_yaml(raw: &str) -> Option<String> {
-    if raw.trim_start().starts_with(['[', '{']) {
+    if raw.matches(['[', '{']).count() > MAX_BRACKETS {
         return None;
     }
-    match serde_yaml::from_str::<Value>(&format!("value:{raw}")).ok()?.get("value")? {
-        Value::String(text) => Some(text.clone()),
-        Value::Null => Some(String::new()),
-        _ => None,
-    }
+    let mut fields: BTreeMap<String, Option<String>> = serde_yaml::from_str(&format!("value:{raw}")).ok()?;
+    Some(fields.remove("value")?.unwrap_or_default())
 }
 
 fn read_as_typed(raw: &str) -> String {
@@ -127,6 +126,7 @@ fn scalar(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use serde_yaml::Value;
 
     use super::*;
     use crate::domain::seeded;
@@ -139,6 +139,7 @@ mod tests {
             ("tools: [unclosed\nDescription: 'It''s fine'", "It's fine"),
             ("meta:\n  description: inner\ndescription: \"Say \"hi\" first\"", "Say \"hi\" first"),
             ("description: [beta] Plans trips", "[beta] Plans trips"),
+            ("description: &a\n  - &b [x]\n  - [*b, *b]", "&a - &b [x] - [*b, *b]"),
             ("  name: x\n  description:42", "42"),
         ] {
             let text = format!("\n---\n{fields}\n--- \n\nBody\n");

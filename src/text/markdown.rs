@@ -1,5 +1,7 @@
 //! Which lines of a Markdown file are headings, and which stand in a code fence.
 
+use std::collections::BTreeMap;
+
 /// Spaces around a heading don't matter, since people indent by accident.
 pub fn heading_level(line: &str) -> Option<usize> {
     let line = line.trim();
@@ -16,9 +18,19 @@ pub fn levels(lines: &[&str]) -> Vec<Option<usize>> {
 /// A fence that is never closed fences nothing, or one stray line would hide all that follows.
 pub fn fenced_lines(lines: &[&str]) -> Vec<bool> {
     let mut fenced = vec![false; lines.len()];
+    // For each character and length, the last line that closes such a fence. It spares a search that would fail.
+    let mut last_closing = BTreeMap::new();
+    for (n, line) in lines.iter().enumerate().rev() {
+        if let Some((mark, length, false)) = fence(line)
+            && last_closing.range((mark, length)..=(mark, usize::MAX)).next().is_none()
+        {
+            last_closing.insert((mark, length), n);
+        }
+    }
     let mut at = 0;
     while let Some(line) = lines.get(at) {
         let close = fence(line).and_then(|(mark, length, _)| {
+            last_closing.range((mark, length)..=(mark, usize::MAX)).next().filter(|(_, last)| **last > at)?;
             let closes = |line: &&str| fence(line).is_some_and(|(m, l, info)| m == mark && l >= length && !info);
             lines[at + 1..].iter().position(closes)
         });
@@ -36,4 +48,13 @@ fn fence(line: &str) -> Option<(char, usize, bool)> {
     let info = line.trim_start_matches(mark);
     let length = line.len() - info.len();
     (length >= 3 && !info.contains('`')).then_some((mark, length, !info.is_empty()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_fence_that_is_closed_fences() {
+        let lines = ["`````a", "````", "x", "```", "````", "~~~", "```b", "y", "```"];
+        assert_eq!(super::fenced_lines(&lines), [false, true, true, true, true, false, true, true, true]);
+    }
 }

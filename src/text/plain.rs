@@ -27,10 +27,27 @@ pub fn contains_quote(message: &str, quote: &str) -> bool {
         }
         previous = c;
     }
-    packed.char_indices().any(|(at, _)| {
-        packed.get(at..).is_some_and(|rest| rest.starts_with(&quote))
-            && !inside_word.contains(&at)
-            && !inside_word.contains(&(at + quote.len()))
+    occurrences(packed.as_bytes(), quote.as_bytes())
+        .any(|at| !inside_word.contains(&at) && !inside_word.contains(&(at + quote.len())))
+}
+
+/// Where `part`, which is not empty, begins in `text`, overlaps included. This is Knuth-Morris-Pratt, as the standard
+/// library skips overlaps and trying each place takes quadratic time.
+fn occurrences(text: &[u8], part: &[u8]) -> impl Iterator<Item = usize> {
+    let advance = move |borders: &[usize], mut matched: usize, byte: u8| {
+        while matched > 0 && part.get(matched) != Some(&byte) {
+            matched = borders[matched - 1];
+        }
+        matched + usize::from(part.get(matched) == Some(&byte))
+    };
+    let mut borders = vec![0];
+    for (n, &byte) in part.iter().skip(1).enumerate() {
+        borders.push(advance(&borders, borders[n], byte));
+    }
+    let mut matched = 0;
+    text.iter().enumerate().filter_map(move |(n, &byte)| {
+        matched = advance(&borders, matched, byte);
+        (matched == part.len()).then(|| n + 1 - matched)
     })
 }
 
@@ -150,21 +167,30 @@ pub fn has_invisible(text: &str) -> bool {
 
 /// Markdown that shows `text` exactly as typed.
 pub fn escape_markdown(text: &str) -> String {
-    text.split('\n').map(escape_line).collect::<Vec<_>>().join("\n")
+    // With these after it, an escaped bracket would pass for the start of a formula.
+    let formula_signs = if text.contains('[') { "^=" } else { "" };
+    text.split('\n').map(|line| escape_line(line, formula_signs)).collect::<Vec<_>>().join("\n")
 }
 
-fn escape_line(line: &str) -> String {
+fn escape_line(line: &str, formula_signs: &str) -> String {
     let chars: Vec<char> = line.chars().collect();
     let digits = chars.iter().take_while(|c| c.is_ascii_digit()).count();
     let mut out = String::new();
     for (n, &c) in chars.iter().enumerate() {
+        let next = chars.get(n + 1).copied().unwrap_or(' ');
+        // Escaped as usual, these would pass for a network path, a formula and a drive.
+        let opens_share = c == '\\'
+            && next.is_alphanumeric()
+            && (n == 0 || !chars[n - 1].is_alphanumeric() && !":\\".contains(chars[n - 1]));
+        let ends_formula = c == ']' && (n == 0 || chars[n - 1].is_whitespace());
+        let ends_drive = c == ':' && "_$*".contains(next);
         // Markdown drops the spaces at both ends of a line, or takes them for code.
-        if c == '\r' || c.is_whitespace() && (n == 0 || n + 1 == chars.len()) {
+        if c == '\r' || opens_share || ends_formula || c.is_whitespace() && (n == 0 || n + 1 == chars.len()) {
             out.push_str(&format!("&#{};", u32::from(c)));
             continue;
         }
         let opens_block = n == 0 && "#>-+=:".contains(c) || n > 0 && n == digits && ".)".contains(c);
-        if opens_block || "\\`*_[]<&~|".contains(c) {
+        if opens_block || ends_drive || "\\`*_[]<&~|$".contains(c) || formula_signs.contains(c) {
             out.push('\\');
         }
         out.push(c);
@@ -293,6 +319,12 @@ mod tests {
                 }
             }
             prop_assert_eq!(shown, text);
+        }
+
+        #[test]
+        fn every_occurrence_is_found(text in "[ab]{0,24}", part in "[ab]{1,5}") {
+            let expected = (0..text.len()).filter(|&at| text.as_bytes()[at..].starts_with(part.as_bytes()));
+            prop_assert!(occurrences(text.as_bytes(), part.as_bytes()).eq(expected));
         }
 
         #[test]

@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
+use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::plain::contains_quote;
 
 /// A shorter word before a full stop may be an abbreviation.
 const MIN_LAST_WORD_CHARS: usize = 4;
+/// After a stop, Unicode looks for the next letter anew from each space or bracket. It is not let look further than this.
+const MAX_CHARS_TO_LETTER: usize = 32;
 
 /// Unicode ends a sentence at each line's end, and at no full stop before a small letter. Replacing one byte by another
 /// mends both, and the positions still hold for `text`.
@@ -17,8 +20,22 @@ fn spans(text: &str) -> Vec<Range<usize>> {
     let ends = |word: &&str| in_small_letters && word.chars().count() >= MIN_LAST_WORD_CHARS && !word.contains('.');
     let marked = |word: &str| word.strip_suffix(". ").filter(ends).map_or(word.to_owned(), |word| format!("{word}! "));
     let flat: String = text.replace(['\r', '\n'], " ").split_inclusive(' ').map(marked).collect();
+    let flat = with_lone_stops_final(&flat);
     let trimmed = |(at, part): (usize, &str)| at + part.len() - part.trim_start().len()..at + part.trim_end().len();
     flat.split_sentence_bound_indices().map(trimmed).filter(|span| !span.is_empty()).collect()
+}
+
+fn with_lone_stops_final(text: &str) -> String {
+    let is_lone = |at: usize| {
+        let after = text.get(at..).unwrap_or_default().chars().skip(1).take(MAX_CHARS_TO_LETTER);
+        after.take_while(|c| !c.is_alphanumeric() || is_combining_mark(*c)).count() == MAX_CHARS_TO_LETTER
+    };
+    let replaced = |(at, c)| match c {
+        '.' if is_lone(at) => '!',
+        '․' | '﹒' | '．' if is_lone(at) => '。',
+        _ => c,
+    };
+    text.char_indices().map(replaced).collect()
 }
 
 pub fn of(text: &str) -> impl Iterator<Item = &str> {
@@ -68,6 +85,11 @@ mod tests {
         assert_eq!(without(PARAGRAPH, "Give miles, e.g. on a walk.").unwrap(), "You are Wren.  Пиши кратко!");
         assert_eq!(without("簡潔に。敬語で。", "敬語で。").unwrap(), "簡潔に。");
         assert_eq!(without(PARAGRAPH, "Give miles"), None);
+    }
+
+    #[test]
+    fn a_stop_far_from_the_next_word_ends_its_sentence() {
+        assert!(of(&format!("One.{}two", " ".repeat(60_000))).eq(["One.", "two"]));
     }
 
     proptest! {

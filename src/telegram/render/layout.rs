@@ -7,6 +7,7 @@ use url::Url;
 
 use super::{
     buffer::{OpenFormats, TextBuffer},
+    literals,
     style::StyledChar,
     table::Table,
 };
@@ -15,10 +16,18 @@ use crate::text::is_blank;
 /// A longer address is shown as text, since a link's plain form has to fit even a caption.
 const MAX_LINK_BYTES: usize = 900;
 const MAX_LANGUAGE_BYTES: usize = 32;
+/// Of the quotation and list marks that open one line.
+const MAX_NESTING_BYTES: usize = 200;
+/// Also keeps nested emphasis from being read again at each level.
+const MAX_DUNDER_BYTES: usize = 64;
 
 pub fn lay_out(markdown: &str) -> Vec<StyledChar> {
     let source = markdown.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace(['\r', '\x0b', '\x0c'], "\n");
+    if source.lines().any(nests_too_deep) {
+        return as_typed(&source);
+    }
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
+    let source = literals::protect(&source, options);
     let mut layout = Layout { source: &source, ..Layout::default() };
     let mut events = Parser::new_ext(&source, options).into_offset_iter();
     for (event, range) in events.by_ref() {
@@ -36,11 +45,28 @@ pub fn lay_out(markdown: &str) -> Vec<StyledChar> {
         buffer.new_line();
     }
 
-    if buffer.chars.iter().all(|styled| is_blank(styled.ch)) {
-        buffer = TextBuffer::default();
-        buffer.write(&source);
-    }
+    if buffer.chars.iter().all(|styled| is_blank(styled.ch)) { as_typed(&source) } else { buffer.chars }
+}
+
+fn as_typed(source: &str) -> Vec<StyledChar> {
+    let mut buffer = TextBuffer::default();
+    buffer.write(source);
     buffer.chars
+}
+
+/// The parser walks through all open quotes and lists for each later line.
+fn nests_too_deep(line: &str) -> bool {
+    let mut rest = line;
+    while let Some(after) = after_block_mark(rest.trim_start()) {
+        rest = after;
+    }
+    line.len() - rest.len() > MAX_NESTING_BYTES
+}
+
+fn after_block_mark(text: &str) -> Option<&str> {
+    let after_number = text.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['.', ')']);
+    let after_bullet = text.strip_prefix(['-', '+', '*']).or(after_number);
+    text.strip_prefix('>').or(after_bullet.filter(|rest| rest.starts_with([' ', '\t'])))
 }
 
 #[derive(Default)]
@@ -108,7 +134,7 @@ impl<'a> Layout<'a> {
     /// A name such as `__init__`.
     fn is_dunder(&self, range: &Range<usize>) -> bool {
         let in_name = |c: char| c.is_ascii_lowercase() || c == '_';
-        self.source.get(range.clone()).is_some_and(|span| span.chars().all(in_name))
+        self.source.get(range.clone()).is_some_and(|span| span.len() <= MAX_DUNDER_BYTES && span.chars().all(in_name))
     }
 
     fn start(&mut self, tag: Tag<'a>, range: Range<usize>) {
@@ -211,7 +237,7 @@ impl<'a> Layout<'a> {
         let Some(link) = self.links.pop() else { return };
         let words = self.buffer.chars.get(link.first_glyph..).unwrap_or_default();
         let words = words.iter().map(|styled| styled.ch);
-        if words.clone().all(is_blank) {
+        if words.len() <= MAX_LINK_BYTES && words.clone().all(is_blank) {
             self.buffer.write(&link.address);
         } else if !link.clickable && !link.address.is_empty() && !words.eq(link.address.chars()) {
             self.buffer.write(&format!(" ({})", link.address));

@@ -6,7 +6,11 @@
 pub use self::writer::Part;
 
 mod buffer;
+mod formulas;
+mod latex;
 mod layout;
+mod literals;
+mod paths;
 mod split;
 mod style;
 mod table;

@@ -14,6 +14,8 @@ const PHONE_COLUMNS: usize = 34;
 const GUTTER: usize = 2;
 /// A longer header would drown the values if it were repeated for each row.
 const MAX_REPEATED_HEADER: usize = 300;
+/// For all rows together, the labels may be this many characters longer than twice the values.
+const MAX_LABEL_EXCESS: usize = 8000;
 
 type Row = Vec<Vec<StyledChar>>;
 
@@ -42,7 +44,7 @@ impl Table {
         let Some((header, body)) = self.rows.split_first() else { return };
         if let Some(widths) = self.grid_widths() {
             self.write_grid(&widths, buffer);
-        } else if body.is_empty() || header.iter().flatten().count() > MAX_REPEATED_HEADER {
+        } else if body.is_empty() || !suits_labels(header, body) {
             self.rows.iter().for_each(|row| write_line(row, buffer));
         } else {
             body.iter().for_each(|row| write_labelled(header, row, buffer));
@@ -76,6 +78,12 @@ impl Table {
     }
 }
 
+fn suits_labels(header: &Row, body: &[Row]) -> bool {
+    let length = |row: &Row| row.iter().map(Vec::len).sum::<usize>();
+    length(header) <= MAX_REPEATED_HEADER
+        && length(header) * body.len() <= 2 * body.iter().map(length).sum::<usize>() + MAX_LABEL_EXCESS
+}
+
 /// Emoji and many scripts aren't one column wide, and a code block can neither link nor strike out.
 fn suits_a_grid(styled: &StyledChar) -> bool {
     let one_column = matches!(styled.ch, ' '..='\u{52f}' | '–' | '—' | '€') && !is_combining_mark(styled.ch);
@@ -83,7 +91,8 @@ fn suits_a_grid(styled: &StyledChar) -> bool {
 }
 
 fn write_line(row: &Row, buffer: &mut TextBuffer) {
-    for (column, cell) in row.iter().enumerate() {
+    let filled = row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+    for (column, cell) in row.iter().take(filled).enumerate() {
         if column > 0 {
             buffer.write(" | ");
         }

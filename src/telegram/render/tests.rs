@@ -6,7 +6,7 @@ use proptest::{
 };
 
 use super::*;
-use crate::text::is_blank;
+use crate::text::{escape_markdown, is_blank};
 
 fn html(markdown: &str) -> String {
     let mut parts = render(markdown);
@@ -67,6 +67,58 @@ fn markdown_becomes_telegram_html() {
         assert_eq!(html(markdown), expected, "{markdown}");
     }
     assert!(render(" \n\u{200b}").is_empty());
+}
+
+#[test]
+fn formulas_are_made_readable() {
+    for (markdown, expected) in [
+        (r"Water $\rightarrow$ steam when \(T \geq 100\).", "Water → steam when T ≥ 100."),
+        (r"$$x = \frac{-b \pm \sqrt{b^2 - 4ac}}{2a}$$", "x = (−b ± √(b² − 4ac))/(2a)"),
+        ("So\n\\[\n\\boxed{E = mc^2}\n\\]\nholds", "So\nE = mc²\nholds"),
+        (r"$a_1 + a_{n+1}$, $x$ and $\sum_{i=1}^{n} i^2$", "a₁ + aₙ₊₁, x and ∑ᵢ₌₁ⁿ i²"),
+        (r"\(\frac{1}{2}mv^2\), \(2\frac{1}{3}\), \(\sin x \neq \cos(2\pi)\)", "(1/2)mv², 2 1/3, sin x ≠ cos(2π)"),
+        (r"$90^\circ$, $5\,\text{km/h}$, $15\%$, $1{,}000.5$, $x \in \mathbb{R}$", "90°, 5 km/h, 15%, 1,000.5, x ∈ ℝ"),
+        (r"$e^{i\pi}$, $v_{\text{avg}}$, $\bar{x}$, $\sqrt[3]{8}$", "e^(iπ), v_avg, x\u{304}, ³√8"),
+        (r"\[ 2 + 2 \] in $\pi$s, but \[note\]", "2 + 2 in πs, but [note]"),
+        (r"\[\begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}\]", "(1, 2; 3, 4)"),
+        ("\\begin{align}\na &= 1 \\\\\nb &= 2\n\\end{align}", "a = 1\nb = 2"),
+        (r"\(\unknown{a_1} * b_2 *c\)", r"\(\unknown{a_1} * b_2 *c\)"),
+    ] {
+        assert_eq!(plain_text(markdown), expected);
+    }
+}
+
+#[test]
+fn prices_variables_and_paths_stay_as_written() {
+    for text in [
+        "From $20 to $35, or $5-$10, US$7 and 8$ or 9$, $5 (US$), $$ or $$$",
+        "Set $HOME/$USER and $a=$b or $x=$(date) at https://a.example/$x$/",
+        r"It is in C:\Users\kim\.config\_old\notes.txt on the laptop.",
+        r"C:\_old\.git, D:\$Recycle.Bin, %APPDATA%\.minecraft and .\.venv\Scripts",
+        r"\\nas\photos\_raw\__init__.py or \\nas\_share, then C:\*.txt and D:\*.doc",
+        r"C:\Program Files (x86)\_tools\ and C:\My Old Files\_notes_",
+        "C:\\Temp\\\nnext line",
+    ] {
+        assert_eq!(plain_text(text), text);
+    }
+    assert_eq!(plain_text("`$x^2$ C:\\a`\n```\n\\(a\\) C:\\a\n```"), "$x^2$ C:\\a\n\n\\(a\\) C:\\a");
+    assert_eq!(html(r"**C:\a\_b\** or C:\\a\\\_b"), r"<b>C:\a\_b\</b> or C:\a\_b");
+}
+
+#[test]
+fn a_table_does_not_multiply_its_header() {
+    let markdown = format!("|{}|\n|-|\n{}", "h".repeat(250), "|a\n".repeat(5000));
+    assert!(plain_text(&markdown).len() < markdown.len());
+}
+
+#[test]
+fn a_formula_of_any_depth_fits_the_stack() {
+    for (open, close) in [(r"\sqrt", ""), (r"\frac a", ""), ("x^{", "}"), (r"\left(", r"\right)"), ("{}", "")] {
+        for times in [24, 150, 490] {
+            let markdown = format!(r"\({} Ω{}\)", open.repeat(times), close.repeat(times));
+            assert!(plain_text(&markdown).contains('Ω'));
+        }
+    }
 }
 
 #[test]
@@ -134,6 +186,14 @@ fn deep_nesting_is_safe() {
     }
 }
 
+#[test]
+fn nesting_that_would_stall_the_parser_is_shown_as_typed() {
+    for mark in ["> ", "- ", "1.\t", ">* "] {
+        let markdown = format!("{}a{}", mark.repeat(300), "\n*b*".repeat(9));
+        assert_eq!(plain_text(&markdown), markdown);
+    }
+}
+
 fn markup_soup() -> impl Strategy<Value = String> {
     let marks = "*|**|_|~~|`|\n```\n|\n|\n\n|\n> |\n- |\n7. |\n# |    |\t|<|>|&|\"|\\|[|]|![|<b>|</i>|🦀|語| |](https://a.example)";
     let mut pieces: Vec<_> = marks.split('|').collect();
@@ -151,6 +211,26 @@ proptest! {
         let arrived = all_shown(&markdown).concat();
         prop_assert!(arrived.matches('Ω').count() >= markdown.matches('Ω').count());
         prop_assert_eq!(arrived.is_empty(), markdown.trim().is_empty());
+    }
+
+    #[test]
+    fn escaped_text_is_never_taken_for_a_formula_or_a_path(
+        text in r"a(\\|\\\\|\$|\$\$|\[|\]|\(|\)|C:|_|\.|\*|\^|=|x|1|\\alpha|\\nas| ){0,14}a",
+    ) {
+        prop_assert_eq!(plain_text(&escape_markdown(&text)), text);
+    }
+
+    #[test]
+    fn a_path_arrives_whole(path in r"(C:|\\\\nas|%TEMP%\\a)(\\[._]?[a-z]{1,3}( [a-z]{1,3})?_?){1,5}") {
+        prop_assert_eq!(plain_text(&format!("See {path} now")), format!("See {path} now"));
+    }
+
+    #[test]
+    fn any_formula_keeps_the_words_around_it(
+        formula in r"(\\(frac|sqrt|left|right|text|hat|not|sum|begin\{cases\}|end\{cases\}|\\)|[{}^_&%()|é1x -]){1,12}",
+    ) {
+        let shown = plain_text(&format!(r"Before \({formula}\) after"));
+        prop_assert!(shown.starts_with("Before") && shown.ends_with("after"), "{shown}");
     }
 
     #[test]

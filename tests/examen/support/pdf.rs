@@ -1,7 +1,9 @@
 //! Small PDFs, and a reader that runs the real binary.
 
 use examen::document::Reader;
-use pdf_extract::{Document, Object, Stream, dictionary};
+
+/// The drawing commands that fill a page with a picture, black above and white below.
+pub const SCAN: &str = "q 595 0 0 842 0 0 cm /Scan Do Q";
 
 pub fn reader() -> Reader {
     Reader::new(env!("CARGO_BIN_EXE_examen"))
@@ -14,28 +16,27 @@ pub fn showing(text: &str) -> String {
 
 /// One page for each list of drawing commands. `/Loop Do` draws a form that draws itself.
 pub fn pdf(pages: &[&str]) -> Vec<u8> {
-    let mut document = Document::with_version("1.5");
-    let tree = document.new_object_id();
-    let font = document.add_object(dictionary! { "Type" => "Font", "Subtype" => "Type1", "BaseFont" => "Helvetica" });
-    let form = document.add_object(Stream::new(dictionary! { "Subtype" => "Form" }, b"/Loop Do".to_vec()));
-    let mut kids = Vec::<Object>::new();
+    let stream = |head: &str, body: &str| format!("<< {head} /Length {} >>\nstream\n{body}\nendstream", body.len());
+    let kids: String = (0..pages.len()).map(|n| format!("{} 0 R ", 6 + 2 * n)).collect();
+    let resources = "/Resources << /Font << /F1 3 0 R >> /XObject << /Loop 4 0 R /Scan 5 0 R >> >>";
+    let picture = "/Subtype /Image /Width 1 /Height 2 /ColorSpace /DeviceGray /BitsPerComponent 8";
+    let mut objects = vec![
+        "<< /Type /Catalog /Pages 2 0 R >>".to_owned(),
+        format!("<< /Type /Pages /Count {} /Kids [{kids}] /MediaBox [0 0 595 842] {resources} >>", pages.len()),
+        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>".to_owned(),
+        stream("/Subtype /Form /BBox [0 0 9 9]", "/Loop Do"),
+        stream(&format!("{picture} /Filter /ASCIIHexDecode"), "00FF>"),
+    ];
     for commands in pages {
-        let contents = document.add_object(Stream::new(dictionary! {}, commands.as_bytes().to_vec()));
-        kids.push(
-            document.add_object(dictionary! { "Type" => "Page", "Parent" => tree, "Contents" => contents }).into(),
-        );
+        objects.push(format!("<< /Type /Page /Parent 2 0 R /Contents {} 0 R >>", objects.len() + 2));
+        objects.push(stream("", commands));
     }
-    let root = dictionary! {
-        "Type" => "Pages",
-        "Count" => kids.len() as i64,
-        "Kids" => kids,
-        "MediaBox" => [0, 0, 595, 842].map(Object::from).to_vec(),
-        "Resources" => dictionary! { "Font" => dictionary! { "F1" => font }, "XObject" => dictionary! { "Loop" => form } },
-    };
-    document.objects.insert(tree, root.into());
-    let catalog = document.add_object(dictionary! { "Type" => "Catalog", "Pages" => tree });
-    document.trailer.set("Root", catalog);
-    let mut bytes = Vec::new();
-    document.save_to(&mut bytes).unwrap();
-    bytes
+    let mut file = "%PDF-1.4\n".to_owned();
+    let mut table = format!("xref\n0 {}\n0000000000 65535 f \n", objects.len() + 1);
+    for (n, object) in (1..).zip(&objects) {
+        table += &format!("{:010} 00000 n \n", file.len());
+        file += &format!("{n} 0 obj\n{object}\nendobj\n");
+    }
+    let trailer = format!("trailer\n<< /Size {} /Root 1 0 R >>\nstartxref\n{}\n%%EOF\n", objects.len() + 1, file.len());
+    (file + &table + &trailer).into_bytes()
 }

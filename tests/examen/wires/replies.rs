@@ -29,6 +29,29 @@ async fn a_tool_is_called_and_its_result_returned() {
 }
 
 #[tokio::test]
+async fn a_call_that_is_printed_is_a_call() {
+    for wire in Wire::all().await {
+        wire.fake.otherwise(
+            "Let me see.\n<tool_call>{\"name\": \"weather\", \"arguments\": {\"city\": \"Oslo\"}}</tool_call>",
+        );
+        let reply = wire.ask("Rain?").await.unwrap().reply;
+        assert_eq!((&*reply.text, &*reply.calls[0].arguments), ("Let me see.", r#"{"city":"Oslo"}"#));
+        let answered = result(&reply.calls[0].id, "0 mm");
+        wire.send(&[Message::user("Rain?"), Message::Assistant(reply), answered]).await.unwrap();
+        assert_eq!(wire.fake.result_of("weather").unwrap(), "0 mm");
+    }
+}
+
+#[tokio::test]
+async fn a_runaway_reply_is_cut() {
+    for wire in Wire::all().await {
+        wire.fake.otherwise("é".repeat(70_000));
+        let reply = wire.ask("Go on").await.unwrap().reply;
+        assert_eq!((reply.text.chars().count(), reply.cut_off), (64_000, true));
+    }
+}
+
+#[tokio::test]
 async fn arguments_that_were_cut_off_stay_broken() {
     for wire in Wire::all().await {
         wire.fake.otherwise(Step::Calls(vec![("weather".into(), r#"{"city": "Os"#.into())]));

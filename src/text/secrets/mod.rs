@@ -2,12 +2,19 @@
 //!
 //! No replacement takes in a quotation mark or half an escape, so JSON stays valid.
 
+mod assigned;
+mod scan;
+
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
+use self::{
+    assigned::{is_placeholder, opens_account, secret_assigned},
+    scan::{from, has_digit, looks_random, run, start_of},
+};
+
 const MARK: &str = "[redacted]";
-/// Bounds on looking ahead, which keep the time linear in text that repeats a key's beginning.
-const MAX_TOKEN_CHARS: usize = 8192;
-const MAX_VALUE_CHARS: usize = 1024;
+/// How much of a key decides whether it is one.
+const MAX_SAMPLE_BYTES: usize = 128;
 
 /// How a key begins, and the fewest characters that follow.
 #[rustfmt::skip]
@@ -63,7 +70,7 @@ impl Redactor {
             let backslashes = text.as_bytes()[..at].iter().rev().take_while(|byte| **byte == b'\\').count();
             spans.push(at - backslashes % 2..at + secret.len());
         }
-        let mut at = 0;
+        let (mut at, mut link_end) = (0, 0);
         while at < text.len() {
             let length = text.as_bytes()[at..].iter().take_while(|byte| is_word(char::from(**byte))).count();
             if length == 0 {
@@ -72,10 +79,17 @@ impl Redactor {
             }
             let (word, rest) = from(text, at).split_at(length);
             let end = at + length;
-            if let Some(length) = key_length(word, from(text, at)) {
+            let before = start_of(text, at);
+            if at >= link_end && (rest.starts_with("://") || before.ends_with('?')) {
+                link_end = end + run(rest, |c| !c.is_whitespace() && !"\"'<>`\\".contains(c)).len();
+            }
+            if at < link_end && before.ends_with(['?', '&', ';', '#']) && rest.starts_with('=') && !opens_account(word)
+            {
+                at = end + 1 + link_token_length(from(rest, 1));
+            } else if let Some(length) = key_length(word, from(text, at)) {
                 spans.push(at..at + length);
                 at += length;
-            } else if let Some(span) = secret_after(word, rest) {
+            } else if let Some(span) = secret_after(word, rest).or_else(|| secret_assigned(before, word, rest)) {
                 spans.push(end + span.start..end + span.end);
                 at = end + span.end;
             } else {
@@ -86,24 +100,8 @@ impl Redactor {
     }
 }
 
-fn from(text: &str, at: usize) -> &str {
-    text.get(at..).unwrap_or_default()
-}
-
-fn start_of(text: &str, bytes: usize) -> &str {
-    text.split_at(text.floor_char_boundary(bytes)).0
-}
-
-fn run(text: &str, belongs: impl Fn(char) -> bool) -> &str {
-    text.split(|c| !belongs(c)).next().unwrap_or_default()
-}
-
 fn is_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_' || c == '-'
-}
-
-fn has_digit(text: &str) -> bool {
-    text.contains(|c: char| c.is_ascii_digit())
 }
 
 fn escape_length(bytes: &[u8]) -> Option<usize> {
@@ -114,20 +112,21 @@ fn escape_length(bytes: &[u8]) -> Option<usize> {
     }
 }
 
-/// Words joined by hyphens, as in `sk-learn-pipelines-explained`, have no long part with digits or capitals.
-fn looks_random(text: &str) -> bool {
-    let is_random = |part: &str| part.len() >= 8 && (has_digit(part) || from(part, 1).contains(char::is_uppercase));
-    text.split(['-', '_']).any(is_random)
+/// The length of a parameter's value that is shaped like a key, but which check-in and download links carry: a signed
+/// token, or the public half of an AWS key.
+fn link_token_length(value: &str) -> usize {
+    let is_signature = ["eyJ", "AKIA", "ASIA"].iter().any(|start| value.starts_with(start));
+    if is_signature { run(value, |c| is_word(c) || c == '.').len() } else { 0 }
 }
 
 /// The length of the key that `text`, whose first word is `word`, begins with.
 fn key_length(word: &str, text: &str) -> Option<usize> {
-    let dotted = || run(start_of(text, MAX_TOKEN_CHARS), |c| is_word(c) || c == '.').trim_end_matches('.');
+    let dotted = || run(text, |c| is_word(c) || c == '.').trim_end_matches('.');
     if word == "-----BEGIN" {
         return private_key_length(text);
     }
     if word.starts_with("eyJ") && word.len() >= 12 {
-        return Some(dotted()).filter(|token| token.contains(".eyJ")).map(str::len);
+        return from(text, word.len()).starts_with(".eyJ").then(|| dotted().len());
     }
     let bot = word.trim_start_matches("bot");
     if (5..=16).contains(&bot.len()) && bot.bytes().all(|byte| byte.is_ascii_digit()) {
@@ -135,9 +134,10 @@ fn key_length(word: &str, text: &str) -> Option<usize> {
         return (token.len() >= 34 && token.starts_with('A')).then_some(word.len() + 1 + token.len());
     }
     let (prefix, least) = SHAPES.iter().find(|(prefix, _)| text.starts_with(prefix))?;
-    let key = if prefix.ends_with('.') { dotted() } else { word };
-    let tail = key.strip_prefix(prefix)?;
-    (tail.len() >= *least && looks_random(tail)).then_some(key.len())
+    // The rest is looked at only for a key, which keeps the time linear in text that repeats a key's beginning.
+    let has_dots = prefix.ends_with('.');
+    let tail = run(start_of(from(text, prefix.len()), MAX_SAMPLE_BYTES), |c| is_word(c) || has_dots && c == '.');
+    (tail.len() >= *least && looks_random(tail)).then(|| if has_dots { dotted().len() } else { word.len() })
 }
 
 /// A PEM block, up to its closing line or, if that was cut off, as far as it looks like one.
@@ -164,52 +164,14 @@ fn secret_after(word: &str, rest: &str) -> Option<Range<usize>> {
         let authority = run(address, |c| !c.is_whitespace() && !"/\"\\<>".contains(c));
         let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
         let start = "://".len() + user.len() + 1;
-        return (!is_placeholder(password)).then_some(start..start + password.len());
+        return (!password.is_empty() && !is_placeholder(password)).then_some(start..start + password.len());
     }
     if word.eq_ignore_ascii_case("bearer") || word == "Basic" {
         let token = run(rest.strip_prefix(' ')?, |c| is_word(c) || ".~+/=".contains(c)).trim_end_matches('.');
         let opaque = has_digit(token) || token.ends_with('=');
         return (token.len() >= 16 && opaque && looks_random(token)).then_some(1..1 + token.len());
     }
-    assigned_secret(word, rest)
-}
-
-fn assigned_secret(name: &str, rest: &str) -> Option<Range<usize>> {
-    let sign = unquoted(rest).unwrap_or(rest).trim_start_matches(' ');
-    let spaced = sign.strip_prefix(['=', ':'])?.trim_start_matches(' ');
-    let quoted = unquoted(spaced);
-    if quoted.is_none() && unquoted(rest).is_some() {
-        return None;
-    }
-    let name = name.to_ascii_lowercase().replace(['_', '-'], "");
-    let is_password = ["password", "passwd", "passphrase"].iter().any(|end| name.ends_with(end));
-    let is_key =
-        ["secret", "token", "apikey", "accesskey", "secretkey", "privatekey"].iter().any(|end| name.ends_with(end));
-    if !is_password && !is_key {
-        return None;
-    }
-    let tail = quoted.unwrap_or(spaced);
-    let value = run(start_of(tail, MAX_VALUE_CHARS), |c| {
-        !c.is_whitespace() && !"\"'`\\".contains(c) && (quoted.is_some() || !"&,;".contains(c))
-    });
-    let start = rest.len() - tail.len();
-    // After a colon or a space it may be prose, as in "password: forgotten".
-    let surely_a_value = quoted.is_some() || (start == 1 && rest.starts_with('='));
-    let is_secret = match is_password {
-        true => value.len() >= 4 && surely_a_value || value.len() >= 6 && has_digit(value),
-        false => value.len() >= 16 && has_digit(value) && looks_random(value),
-    };
-    (is_secret && !is_placeholder(value)).then_some(start..start + value.len())
-}
-
-fn unquoted(text: &str) -> Option<&str> {
-    text.trim_start_matches('\\').strip_prefix(['"', '\''])
-}
-
-fn is_placeholder(value: &str) -> bool {
-    value.is_empty()
-        || value.starts_with(['$', '<', '[', '{', '*', '…', ':', ',', ']', '}'])
-        || value.ends_with(['(', ')'])
+    None
 }
 
 #[cfg(test)]
@@ -258,6 +220,64 @@ mod tests {
             r#"{"password": 123456789, "commit": "9d2f1ae187231d8199c64b5b762e1bdf2244733d"}"#,
         ] {
             assert_eq!(Redactor::default().redact(text), text);
+        }
+    }
+
+    #[test]
+    fn code_without_a_secret_is_untouched() {
+        for text in [
+            "connect(host=host, password=db_password, port=port) login(user, password=entered)",
+            "connect(\n    password=given,\n    token=session.oauth2AccessTokenValue,\n)",
+            "def f(password: Optional[str], token: str): self.password=password",
+            "PASSWORD=os.environ['DB_PASSWORD']; password = form.password1.data; password=args.pw",
+            "password=base64.b64decode(blob) password=getpass() if password==hashed:",
+            "password = input(\"Password: \").strip(); url = \"?password=\"+encode(typed)",
+            "{\"password\": \"your_password\", \"label_password\": \"Enter a password\"} PASSWORD=changeme",
+            "postgres://user:password@host password=%(pw)s password=@password password=xxxxxxxx",
+            "OPENAI_API_KEY=sk-XXXXXXXXXXXXXXXXXXXXXXXX password=None",
+        ] {
+            for text in [json!(text).to_string(), text.to_owned()] {
+                assert_eq!(Redactor::default().redact(&text), text);
+            }
+        }
+    }
+
+    #[test]
+    fn a_link_keeps_its_token_but_not_an_accounts_key() {
+        let random = "7Hq2mX9pLw4Rt6Vb8Nc3";
+        let redacted = |text: &str| Redactor::default().redact(&text.replace('~', random)).replace(random, "~");
+        for link in [
+            "https://a.test/checkin?token=~",
+            "a.test/s?id=1&amp;share_token=~&key=~#token=~",
+            "https://a.test/in?token=eyJ~.eyJ~.~",
+            "https://a.test/f?X-Amz-Credential=AKIA~%2F1&X-Amz-Security-Token=~",
+        ] {
+            assert_eq!(redacted(link), link);
+        }
+        for (text, left) in [
+            ("https://a.test/?api_key=~&q=1", "https://a.test/?api_key=[redacted]&q=1"),
+            ("https://a.test/?key=AIza~~", "https://a.test/?key=[redacted]"),
+            ("https://a.test/?a=1 token=~", "https://a.test/?a=1 token=[redacted]"),
+        ] {
+            assert_eq!(redacted(text), left);
+        }
+    }
+
+    #[test]
+    fn weak_passwords_go_too() {
+        for (before, secret, after) in [
+            ("PASSWORD=", "correcthorse", "\n"),
+            ("DB_PASSWORD=", "blue_key_lime", ""),
+            ("password=", "sunshine", ", user=bob"),
+            ("User=sa;Password=", "sunshine", ";"),
+            ("(password=", "hunter2", ")"),
+            ("password=", "password123", ""),
+            ("password: ", "Xk9(aB!2", ""),
+            ("connect(password=\"", "correct horse battery", "\")"),
+            ("'password' => '", "sunshine", "'"),
+            ("token=", &"a1B2".repeat(500), ""),
+        ] {
+            assert_eq!(Redactor::default().redact(&[before, secret, after].concat()), [before, MARK, after].concat());
         }
     }
 

@@ -45,7 +45,7 @@ const TALK: [CopyColumn; 14] = [
     ("tool_calls", "args_json", ColumnFormat::Json(&[]), OF_TURN_IN_VIEW),
     ("tool_calls", "result", ColumnFormat::Text, OF_TURN_IN_VIEW),
     ("tool_calls", "error", ColumnFormat::Text, OF_TURN_IN_VIEW),
-    ("receipt_lines", "line", ColumnFormat::Text, OF_TURN_IN_VIEW),
+    ("receipt_lines", "line", ColumnFormat::Json(&PROSE), OF_TURN_IN_VIEW),
     ("conversations", "summary", ColumnFormat::Text, VIEWERS_CHAT),
     ("reminders", "note", ColumnFormat::Text, VIEWERS_CHAT),
     ("inbox", "work", ColumnFormat::Json(&["quoted"]), "chat_id = :chat"),

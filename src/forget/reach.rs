@@ -210,7 +210,7 @@ impl Reach {
             }
             self.viewers.extend(tx.db.all(
                 "SELECT later.id FROM turns AS first JOIN turns AS later USING (chat_id, topic_id, session)
-                 WHERE first.id = ?1 AND later.id >= ?1 AND (later.id = ?1 OR first.origin IN ('message', 'reminder'))",
+                 WHERE first.id = ?1 AND later.id >= ?1 AND (later.id = ?1 OR first.origin NOT IN ('reflection', 'wrap_up'))",
                 [turn],
                 |row| row.get::<_, TurnId>(0),
             )?);

@@ -41,6 +41,14 @@ pub(super) fn reconcile(tx: &HomeTx) -> Result<Vec<String>> {
     for lesson in back {
         set(lesson.id, Authority::HandEdit, Transition::Apply, None)?;
     }
+    // A proposal that expired on a day still to come was expired by a fast clock.
+    for lesson in tx.db.lessons(&[Status::Watch])? {
+        let expired_early =
+            lesson.last_seen <= tx.now && lesson.since > tx.now && lesson.since - lesson.last_seen >= patience;
+        if expired_early && tx.db.decisions_on(lesson.id)?.iter().all(|it| it.at <= tx.now) {
+            set(lesson.id, Authority::Learning, Transition::Propose, None)?;
+        }
+    }
     for lesson in tx.db.awaiting_lessons()? {
         if is_moot(tx, &lesson)? {
             set(lesson.id, Authority::Learning, Transition::Retire, None)?;

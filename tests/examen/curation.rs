@@ -488,3 +488,16 @@ async fn a_suspected_correction_is_not_asked_about_again_at_the_wrap_up() {
     bot.say("/done").await;
     assert_eq!(bot.calls("correction"), 1);
 }
+
+#[tokio::test]
+async fn a_proposal_that_a_fast_clock_expired_comes_back() {
+    let bot = Pupil::start().await;
+    bot.telegram.take_whatever_comes();
+    bot.propose(&[METRIC]).await;
+    for (days, status) in [(40, "watch"), (-40, "open")] {
+        bot.clock.jump_wall_clock(Duration::days(days));
+        bot.settle().await;
+        bot.say("/reflect run").await;
+        assert_eq!(bot.statuses(), [status]);
+    }
+}

@@ -521,3 +521,31 @@ async fn a_private_message_is_in_no_replay_of_a_turn_that_quoted_heard_or_repeat
     lacks(&seen, "plumbago");
     bot.telegram.also_sent(OWNER, &["Noted.", "Keep this?"]);
 }
+
+#[tokio::test]
+async fn a_search_result_goes_only_if_it_showed_the_message_and_a_reply_made_from_it_follows() {
+    let (bot, text) = (Bot::start().await, "My locker opens with plumbago");
+    bot.model.notes(&["locker"]);
+    let message = said(&bot, FRIEND, FRIEND, text).await;
+    bot.telegram.also_sent(FRIEND, &["Noted."]);
+    bot.chat("The boat is blue").await;
+    bot.tool("history_search", json!({"query": "boat"})).await;
+    let search = Step::call("history_search", json!({"query": "locker"}));
+    bot.turn("What did they say?", [search, format!("They said: {text}.").into()]).await;
+    reply(&bot, FRIEND, &message, "/forget").await;
+    assert_gone(&bot, "plumbago");
+    has(&bot.column::<String>("SELECT result FROM tool_calls ORDER BY id")[0], "boat");
+}
+
+#[tokio::test]
+async fn forgetting_an_answer_in_other_words_erases_the_reason_that_the_model_read() {
+    let bot = Pupil::start().await;
+    bot.propose(&[METRIC]).await;
+    let rejection = json!({"decisions": [{"item": 1, "action": "reject", "text": "it reminds me of plumbago"}]});
+    bot.model.structured("interpret", move |_| rejection.clone());
+    let message = said(&bot, OWNER, OWNER, "Rather not the first, as plumbago comes to mind").await;
+    bot.tap(&bot.see("Is this what you mean").await, "✅").await;
+    assert_eq!(bot.statuses(), ["rejected"]);
+    reply(&bot, OWNER, &message, "/forget").await;
+    assert_gone(&bot, "plumbago");
+}

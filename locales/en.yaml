@@ -21,6 +21,14 @@ menu.done: save what is worth keeping
 menu.private: talk without being learned from
 menu.forget: erase the message that this replies to
 menu.reminders: list and cancel reminders
+menu.files: list and delete kept files
+menu.memory: what I know about you
+menu.skills: list the skills
+menu.model: show or switch the model
+menu.timezone: show or set your time zone
+menu.usage: tokens and cost
+menu.share: in a group, share a note with it
+menu.unshare: stop sharing a note
 menu.help: this list
 menu.reflect: review open lessons; also run, dry-run, status
 menu.lessons: what has been learned
@@ -53,6 +61,9 @@ usage.why: Send /why as a reply to one of my messages, or with a lesson's id fro
 usage.history: Use /history, or /history 12 for one decision in full.
 usage.undo: "Use /undo for your last decision, as a reply to a receipt, or with an id from /history."
 usage.todos: Use /todos, or /todos done 3.
+usage.timezone: I don't know that zone. Name a large city, as in /timezone Tokyo, or a zone such as America/New_York.
+usage.share: Send /share and a note's name in a group, as in /share shopping. Both chats can then read and change it.
+usage.unshare: Use /unshare with the name of a shared note. /share lists them.
 usage.allow: Use /allow with a numeric id. People get theirs by sending me /start; for a group, send /allow in it.
 usage.deny: "Use /deny with a numeric id, or as a reply to that person's message. Sent alone in a group, it shuts out the group."
 usage.policy: Use /policy owner_only, /policy allowlist or /policy open.
@@ -146,6 +157,58 @@ repeat.at: "{days} at {times}"
 repeat.until: "{repeats}, until {day}"
 repeat.next: "{repeats}; next {next}"
 reminders.cancelled: "Cancelled: {text}"
+reminders.set: ⏰ Set
+reminders.dropped: 🔕 Cancelled
+reminders.snoozed: 💤 Again {when}.
+task.paused: |
+  ⏸ I paused the task “{text}”, because it failed: {why}
+delivery.reminder_refused: |
+  ⚠️ Telegram refused a reminder for {place}: {why}
+  > {text}
+delivery.reply_refused: "⚠️ Telegram refuses my replies in {place}: {why}"
+timezone.is: "Your time zone is {zone}, where it is {time}. To change it: /timezone Tokyo"
+timezone.changed: 🕰 Your time zone is now {zone}, where it is {time}.
+timezone.moved: "{count} repeating {count|reminder keeps its|reminders keep their} time of day."
+timezone.receipt: 🕰 Time zone
+model.choose: I'm using **{name}**. Tap another to switch.
+model.only: I'm using **{name}**, and the server lists no other. /model NAME tries one by its name.
+model.more: There {count|is|are} {count} more; /model and a part of a name finds them.
+model.unknown: The server has no model “{name}”. It offers these.
+model.several: Several models match “{name}”. Which one?
+model.changed: ✅ Now using **{name}**.
+model.offer_eval: Shall I test whether it keeps your {count} {count|lesson|lessons}? That takes a few calls for each.
+model.eval: "**{name}** keeps {kept} of {count} {count|lesson|lessons}."
+model.breaks: "⚠️ It breaks #{id}: {text}"
+model.untested: "{count} {count|lesson has|lessons have} no recorded mistake to test on."
+spent.today: "**Today**"
+spent.month: "**This month**"
+spent.chat: "Chat: {tokens} tokens"
+spent.learning: "Learning: {tokens} tokens"
+spent.cached: "{tokens} cached"
+spent.at_least: at least {money}
+spent.guests: Other chats used {tokens} of today's tokens.
+spent.no_price: To see money for {names}, add `prices` to examen.yaml.
+memory.none: I know nothing about you yet. Tell me what to remember.
+memory.no_match: Nothing has those words.
+memory.preferences: "**How you like things**"
+memory.topic: "**{name}**"
+memory.shared_topic: "**{name}** · shared with a group"
+memory.entry: "{number} · {text}"
+memory.more: There is more. /memory and a word finds an entry.
+skills.none: No skills yet. Show me how you want a task done, and I'll propose one.
+skills.item: "**{name}**: {about}"
+skills.bare: "**{name}**"
+skills.problem: ⚠️ {why}
+skills.more: … and {count} more. /skills and a word finds them.
+share.list: "Shared: {names}"
+share.done: ✅ “{name}” is shared. Everyone here can read and change it, until /unshare {name}.
+share.ended: “{name}” is no longer shared.
+share.unknown: There is no note “{name}”. Start it in our private chat, where /memory shows the names.
+share.default_note: New facts go into that note unless you name another, so I don't share it. Start a list with a name of its own.
+note_card.save: Save to **{name}**?
+note_card.remove: Remove from **{name}**?
+note_card.about: "Described as: {text}"
+note_card.own_notes: the notes
 reminders.late: ⏰ (late)
 wrap_up.saved: "📝 Saved: {texts}"
 wrap_up.removed: "🗑 Removed: {texts}"
@@ -168,11 +231,30 @@ turn.over_budget: I've reached today's limit. Please try again tomorrow.
 turn.throttled: That's a lot at once. I'll answer the rest within a minute.
 turn.cut_off: _(Cut off at the length limit. Say “go on” for more.)_
 media.unread: "I can't read {name}: {why}"
+media.kept_unread: "I've kept {name}, but can't read it: {why}"
+media.kept_as_text: That file holds a password or a key, so I've kept only its text, without that, as {name}.
+media.no_room: "There is no room to keep {name}, so I read it only this once. To make room: /files large"
+media.unread_pages: "I couldn't read these pages of {name}: {pages}."
+media.unseen_pages: "These pages of {name} are scans, and this model can't see pictures: {pages}."
+media.too_many: I look at {count} pictures at a time. Reply to one of the others to ask about it.
+files.none: No files here yet. Send me one, and I'll keep it.
+files.title: "**{count} {count|file|files}** · {used} of {quota}"
+files.item: "{number} · {name} · {day} · {size}"
+files.more: … and {count} more. /files and a part of a name finds them; /files large lists the largest.
+files.deleted: 🗑 Deleted {name}. Backups made before now still hold it.
+files.kb: "{count} KB"
+files.mb: "{count} MB"
 media.kind: I can read photos, documents, voice notes, round videos and audio files, but not this kind.
 media.too_large: Telegram lets bots fetch only up to 20 MB. Send a smaller file.
 media.no_transcription: voice notes need EXAMEN_TRANSCRIPTION_MODEL to be set. Please type it instead.
 media.picture: it isn't a JPEG, PNG, GIF or WebP under 3.7 MB. Send it as a photo.
-media.too_many: I look at {count} pictures at a time. Send it again.
+permit.tool: May I run **{tool}**?
+permit.address: |
+  May I open this? The address is my own, and I have read outside content that could have steered me.
+  {address}
+permit.asker: Asked in another chat by {who}.
+permit.granted: ✅ I won't ask again about {name}.
+permit.revoked: ↩️ I'll ask about {name} again.
 document.binary: I don't know this format. Send it as text, PDF, Word, Excel, PowerPoint or OpenDocument.
 document.damaged: it is damaged. Save it again, or paste its text.
 document.locked: it is locked with a password. Send a copy without one.
@@ -181,9 +263,6 @@ document.no_text: it holds no text. If it is made of pictures, send them as phot
 document.too_large: it holds over 20 MB of text. Send a part of it.
 document.too_complex: it takes too much time or memory to read. Send a part of it.
 document.no_reader: my reader didn't start. Examen needs a restart.
-permit.ask: |
-  May I run **{tool}**? Asked by {who}.
-  {arguments}
 job.failed: "That didn't work: {why}"
 job.upkeep_failed: "⚠️ The nightly upkeep stopped: {why}"
 outage.disk_full: ⚠️ My disk is full, so I can't answer. Free some space, and I'll go on with the messages that wait.
@@ -198,7 +277,6 @@ reload.partly: Settings reloaded. Changes to Telegram, the web tools and MCP ser
 pause.on: ⏸ Paused. Messages from other chats wait until /resume.
 pause.off: ▶️ Answering again.
 access.allowed: "{id} is allowed."
-access.allowed_later: "{id} is on the list, which counts once you send /policy allowlist."
 access.owner: That is you, and I always answer you.
 access.denied: "{id} is shut out."
 access.policy: |
@@ -209,7 +287,16 @@ access.policy: |
 button.undo: ↩️ Undo
 button.yes: ✅ Yes
 button.no: ❌ No
-button.run: ✅ Run it
+button.once: ✅ Once
+button.always: ✅ Always
+button.always_site: ✅ Always for this site
+button.snooze_short: 💤 15 min
+button.snooze_hour: 💤 1 hour
+button.snooze_day: 💤 1 day
+button.done: ✅ Done
+button.stop_task: ⏹ Stop this task
+button.start_again: ▶️ Start again
+button.more: More
 button.approve: ✅ Approve
 button.reject: ❌ Reject
 button.keep_new: ✅ Keep new
@@ -246,6 +333,14 @@ tap.not_yours: That button isn't yours.
 
 progress.reading: ⏳ Reading {count} {count|turn|turns}…
 progress.testing: ⏳ Testing lesson {nth} of {total}…
+progress.step: ⏳ {doing}… (step {count})
+progress.web_fetch: Reading a page
+progress.web_search: Searching the web
+progress.file_read: Reading a file
+progress.run_command: Running code
+progress.looking_up: Looking through my notes
+progress.working: Working
+progress.remote: Using {tool}
 run.failed: |
   ⚠️ The reflection failed: {why}
   Nothing is lost; the next one reads the same conversations.
@@ -445,7 +540,12 @@ receipt.undone_open: "↩️ Undone: no longer rejected"
 receipt.undone_widening: "↩️ Undone: it holds only where it did before"
 receipt.rival_waits: The earlier proposal still waits for your answer.
 receipt.back: "Back again: {text}"
-receipt.saved: 📝 Saved in {file}
+receipt.saved: 📝 Saved
+receipt.saved_shared: 📝 Saved in “{name}”, which is shared
+receipt.removed_note: 🗑 Removed
+receipt.replaces: Replaces
+receipt.undone_save: "↩️ Undone: no longer saved"
+receipt.undone_removal: "↩️ Undone: saved again"
 receipt.regrouped: A group's advice followed it to its new id
 receipt.text: "> {text}"
 receipt.own_words: "Your words: {text}"
@@ -491,6 +591,12 @@ why.put_right: "🔧 My first draft broke “{text}”. It was put right before 
 why.broken: "⚠️ That reply broke “{text}”."
 todos.none: No open todos.
 todos.item: "**{id}** · {title}"
+todos.due: due {day}
+todos.overdue: ⚠️ was due {day}
+todos.added: ☑️ To do
+todos.changed: ✏️ Todo
+todos.done: ✅ Done
+todos.reopened: ↩️ Open again
 todos.source: "· lesson {id}: {text}"
 todos.recurring: "“{topic}” came up {count} times in {days} days; look for the common cause"
 todos.closed: Todo {id} is closed.
@@ -544,6 +650,7 @@ status.trouble: "⚠️ Its last call failed: {why}"
 status.tokens: "Tokens today: chat {chat}, learning {learning}"
 status.lessons: "Lessons: {applied} in force, {open} open"
 status.access: "Access: {policy}"
+status.permits: "Always allowed: {names}"
 status.server: "MCP {name}: {count} {count|tool|tools}"
 status.server_down: "⚠️ MCP {name}: {why}"
 status.held: "Waiting for a restart:"

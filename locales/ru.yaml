@@ -21,6 +21,14 @@ menu.done: сохранить важное
 menu.private: разговор, на котором я не учусь
 menu.forget: стереть сообщение (ответом на него)
 menu.reminders: список и отмена напоминаний
+menu.files: сохранённые файлы, с удалением
+menu.memory: что я о вас знаю
+menu.skills: список навыков
+menu.model: показать или сменить модель
+menu.timezone: показать или сменить часовой пояс
+menu.usage: токены и расходы
+menu.share: в группе — открыть ей заметку
+menu.unshare: закрыть общую заметку
 menu.help: этот список
 menu.reflect: разобрать открытые уроки; ещё run, dry-run, status
 menu.lessons: что уже усвоено
@@ -53,6 +61,9 @@ usage.why: Отправьте /why ответом на моё сообщение
 usage.history: Отправьте /history или /history 12, чтобы увидеть одно решение целиком.
 usage.undo: "/undo отменяет ваше последнее решение. Для другого ответьте так на его квитанцию или добавьте id из /history."
 usage.todos: Отправьте /todos или /todos done 3.
+usage.timezone: Не знаю такого пояса. Назовите крупный город латиницей, например /timezone Tokyo, или пояс вроде Europe/Moscow.
+usage.share: Отправьте в группе /share и название заметки, например /share shopping. Читать и менять её смогут оба чата.
+usage.unshare: Отправьте /unshare с названием общей заметки. Их список покажет /share.
 usage.allow: Отправьте /allow с числовым id. Человек узнает свой, написав мне /start; для группы отправьте /allow в ней.
 usage.deny: "Отправьте /deny с числовым id или ответом на сообщение этого человека. Просто /deny в группе закрывает доступ всей группе."
 usage.policy: Отправьте /policy owner_only, /policy allowlist или /policy open.
@@ -146,6 +157,58 @@ repeat.at: "{days} в {times}"
 repeat.until: "{repeats}, последний день — {day}"
 repeat.next: "{repeats}; далее {next}"
 reminders.cancelled: "Отменено: {text}"
+reminders.set: ⏰ Поставлено
+reminders.dropped: 🔕 Отменено
+reminders.snoozed: 💤 Напомню {when}.
+task.paused: |
+  ⏸ Задача «{text}» на паузе, потому что не выполнилась: {why}
+delivery.reminder_refused: |
+  ⚠️ Telegram не принял напоминание ({place}): {why}
+  > {text}
+delivery.reply_refused: "⚠️ Telegram не принимает мои ответы ({place}): {why}"
+timezone.is: "Ваш часовой пояс — {zone}, сейчас там {time}. Сменить: /timezone Tokyo"
+timezone.changed: 🕰 Теперь ваш часовой пояс — {zone}, сейчас там {time}.
+timezone.moved: "{count} {count|повторяющееся напоминание сохраняет|повторяющихся напоминания сохраняют|повторяющихся напоминаний сохраняют} своё время суток."
+timezone.receipt: 🕰 Часовой пояс
+model.choose: Сейчас работает **{name}**. Нажмите на другую, чтобы сменить.
+model.only: Сейчас работает **{name}**, других сервер не называет. /model ИМЯ попробует модель по имени.
+model.more: Есть ещё {count}; их найдёт /model с частью имени.
+model.unknown: На сервере нет модели «{name}». Есть такие.
+model.several: Под «{name}» подходит несколько моделей. Какая нужна?
+model.changed: ✅ Теперь работает **{name}**.
+model.offer_eval: Проверить, соблюдает ли она {count} {count|ваш урок|ваших урока|ваших уроков}? На каждый уйдёт несколько запросов.
+model.eval: "**{name}** соблюдает уроки: {kept} из {count}."
+model.breaks: "⚠️ Нарушает #{id}: {text}"
+model.untested: "Уроков без записанной ошибки для проверки: {count}."
+spent.today: "**Сегодня**"
+spent.month: "**В этом месяце**"
+spent.chat: "Разговоры: {tokens} ток."
+spent.learning: "Обучение: {tokens} ток."
+spent.cached: "{tokens} из кэша"
+spent.at_least: не меньше {money}
+spent.guests: На другие чаты сегодня ушло {tokens} ток.
+spent.no_price: Чтобы видеть деньги для {names}, добавьте `prices` в examen.yaml.
+memory.none: Пока я ничего о вас не знаю. Скажите, что запомнить.
+memory.no_match: С такими словами ничего нет.
+memory.preferences: "**Ваши предпочтения**"
+memory.topic: "**{name}**"
+memory.shared_topic: "**{name}** · общая с группой"
+memory.entry: "{number} · {text}"
+memory.more: Это не всё. Запись найдёт /memory со словом.
+skills.none: Навыков пока нет. Покажите, как делать задачу, и я предложу навык.
+skills.item: "**{name}**: {about}"
+skills.bare: "**{name}**"
+skills.problem: ⚠️ {why}
+skills.more: … и ещё {count}. Их найдёт /skills со словом.
+share.list: "Общие: {names}"
+share.done: ✅ Заметка «{name}» теперь общая. Все здесь могут читать и менять её до /unshare {name}.
+share.ended: Заметка «{name}» больше не общая.
+share.unknown: Заметки «{name}» нет. Начните её в нашем личном чате; названия там покажет /memory.
+share.default_note: В эту заметку попадают все новые факты без темы, поэтому я её не открываю. Заведите список с отдельным названием.
+note_card.save: Сохранить в **{name}**?
+note_card.remove: Удалить из **{name}**?
+note_card.about: "Описание: {text}"
+note_card.own_notes: заметки
 reminders.late: ⏰ (с опозданием)
 wrap_up.saved: "📝 Сохранено: {texts}"
 wrap_up.removed: "🗑 Удалено: {texts}"
@@ -168,11 +231,30 @@ turn.over_budget: На сегодня лимит исчерпан. Попроб�
 turn.throttled: Слишком много сразу. На остальное отвечу в течение минуты.
 turn.cut_off: _(Ответ не поместился. Чтобы продолжить, напишите «дальше».)_
 media.unread: "Не могу прочитать {name}: {why}"
+media.kept_unread: "Файл {name} сохранён, но прочитать его не получилось: {why}"
+media.kept_as_text: В этом файле есть пароль или ключ, поэтому сохранён только его текст без них, как {name}.
+media.no_room: "Для {name} нет места, поэтому читаю его только сейчас. Освободить место: /files large"
+media.unread_pages: "В {name} не удалось прочитать страницы: {pages}."
+media.unseen_pages: "Эти страницы {name} — сканы, а эта модель не видит изображений: {pages}."
+media.too_many: За раз я смотрю не больше {count} изображений. Чтобы спросить о другом, ответьте на него.
+files.none: Здесь пока нет файлов. Пришлите, и я сохраню.
+files.title: "**{count} {count|файл|файла|файлов}** · {used} из {quota}"
+files.item: "{number} · {name} · {day} · {size}"
+files.more: … и ещё {count}. Их найдёт /files с частью имени, а самые большие покажет /files large.
+files.deleted: 🗑 Файл {name} удалён. В прежних резервных копиях он остаётся.
+files.kb: "{count} КБ"
+files.mb: "{count} МБ"
 media.kind: я читаю фото, документы, голосовые, кружки и аудиофайлы, а такое не умею.
 media.too_large: Telegram отдаёт ботам файлы только до 20 МБ. Пришлите файл поменьше.
 media.no_transcription: для голосовых нужно задать EXAMEN_TRANSCRIPTION_MODEL. Пожалуйста, напишите текстом.
 media.picture: нужен JPEG, PNG, GIF или WebP до 3,7 МБ. Отправьте как фото.
-media.too_many: за раз я смотрю {count} {count|изображение|изображения|изображений}. Пришлите это ещё раз.
+permit.tool: Можно запустить **{tool}**?
+permit.address: |
+  Можно открыть? Адрес составлен мной, а прочитанное извне могло на меня повлиять.
+  {address}
+permit.asker: "Просьба из другого чата: {who}."
+permit.granted: ✅ Про {name} больше не спрашиваю.
+permit.revoked: ↩️ Про {name} снова буду спрашивать.
 document.binary: я не знаю этот формат. Пришлите текст, PDF, Word, Excel, PowerPoint или OpenDocument.
 document.damaged: файл повреждён. Сохраните его заново или вставьте текст.
 document.locked: файл защищён паролем. Пришлите копию без пароля.
@@ -181,9 +263,6 @@ document.no_text: в файле нет текста. Если он состои�
 document.too_large: в файле больше 20 МБ текста. Пришлите его часть.
 document.too_complex: на чтение уходит слишком много времени или памяти. Пришлите часть файла.
 document.no_reader: не запустилась программа чтения. Examen нужно перезапустить.
-permit.ask: |
-  Можно запустить **{tool}**? Просит {who}.
-  {arguments}
 job.failed: "Не получилось: {why}"
 job.upkeep_failed: "⚠️ Ночное обслуживание прервано: {why}"
 outage.disk_full: ⚠️ Диск заполнен, и я не могу отвечать. Освободите место, и я отвечу на ждущие сообщения.
@@ -198,7 +277,6 @@ reload.partly: Настройки перечитаны. Изменения дл�
 pause.on: ⏸ Пауза. Сообщения из других чатов ждут /resume.
 pause.off: ▶️ Снова отвечаю.
 access.allowed: Доступ для {id} открыт.
-access.allowed_later: "{id} в списке, но список заработает только после /policy allowlist."
 access.denied: Доступ для {id} закрыт.
 access.owner: Это вы, а вам я отвечаю всегда.
 access.policy: |
@@ -209,7 +287,16 @@ access.policy: |
 button.undo: ↩️ Отменить
 button.yes: ✅ Да
 button.no: ❌ Нет
-button.run: ✅ Запустить
+button.once: ✅ Один раз
+button.always: ✅ Всегда
+button.always_site: ✅ Всегда для сайта
+button.snooze_short: 💤 15 мин
+button.snooze_hour: 💤 1 час
+button.snooze_day: 💤 1 день
+button.done: ✅ Готово
+button.stop_task: ⏹ Остановить задачу
+button.start_again: ▶️ Запустить снова
+button.more: Дальше
 button.approve: ✅ Одобрить
 button.reject: ❌ Отклонить
 button.keep_new: ✅ Новое
@@ -246,6 +333,14 @@ tap.not_yours: Эта кнопка не для вас.
 
 progress.reading: ⏳ Читаю {count} {count|реплику|реплики|реплик}…
 progress.testing: ⏳ Проверяю урок {nth} из {total}…
+progress.step: ⏳ {doing}… (шаг {count})
+progress.web_fetch: Читаю страницу
+progress.web_search: Ищу в интернете
+progress.file_read: Читаю файл
+progress.run_command: Выполняю код
+progress.looking_up: Смотрю записи
+progress.working: Работаю
+progress.remote: Использую {tool}
 run.failed: |
   ⚠️ Рефлексия не удалась: {why}
   Ничего не потеряно: следующая прочитает те же разговоры.
@@ -446,7 +541,12 @@ receipt.undone_open: "↩️ Отменено: больше не отклонё�
 receipt.undone_widening: "↩️ Отменено: действует только там, где и раньше"
 receipt.rival_waits: Прежнее предложение всё ещё ждёт вашего ответа.
 receipt.back: "Вернулось: {text}"
-receipt.saved: 📝 Сохранено в {file}
+receipt.saved: 📝 Сохранено
+receipt.saved_shared: 📝 Сохранено в общую заметку «{name}»
+receipt.removed_note: 🗑 Удалено
+receipt.replaces: Заменяет
+receipt.undone_save: "↩️ Отменено: больше не сохранено"
+receipt.undone_removal: "↩️ Отменено: снова сохранено"
 receipt.regrouped: Советы группы перенесены на её новый id
 receipt.text: "> {text}"
 receipt.own_words: "Ваши слова: {text}"
@@ -492,6 +592,12 @@ why.put_right: "🔧 Черновик нарушал правило «{text}» �
 why.broken: "⚠️ Этот ответ нарушил правило «{text}»."
 todos.none: Открытых задач нет.
 todos.item: "**{id}** · {title}"
+todos.due: "срок: {day}"
+todos.overdue: "⚠️ срок прошёл: {day}"
+todos.added: ☑️ Новое дело
+todos.changed: ✏️ Дело
+todos.done: ✅ Сделано
+todos.reopened: ↩️ Снова открыто
 todos.source: "· урок {id}: {text}"
 todos.recurring: "Тема «{topic}» возникла {count} {count|раз|раза|раз} за {days} {days|день|дня|дней}; поищите общую причину"
 todos.closed: Задача {id} закрыта.
@@ -545,6 +651,7 @@ status.trouble: "⚠️ Последний запрос к ней не удал�
 status.tokens: "Токены за сегодня: чат {chat}, обучение {learning}"
 status.lessons: "Уроки: в силе {applied}, открыто {open}"
 status.access: "Доступ: {policy}"
+status.permits: "Разрешено всегда: {names}"
 status.server: "MCP {name}: {count} {count|инструмент|инструмента|инструментов}"
 status.server_down: "⚠️ MCP {name}: {why}"
 status.held: "Ждёт перезапуска:"

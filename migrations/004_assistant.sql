@@ -5,9 +5,8 @@ ALTER TABLE reminders ADD COLUMN until TEXT;
 -- active or paused; one that is ended or cancelled is kept for a while, so that it can come back.
 ALTER TABLE reminders ADD COLUMN state TEXT NOT NULL DEFAULT 'active';
 ALTER TABLE reminders ADD COLUMN stopped_at TEXT;
--- Whether outside content had a part in its text or note, and whether its text has an address that the model made up.
+-- Whether outside content had a part in its text or note.
 ALTER TABLE reminders ADD COLUMN exposed INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE reminders ADD COLUMN unknown_address INTEGER NOT NULL DEFAULT 0;
 -- A task's note from its last run (NULL for a plain reminder), its failures in a row, and the turn that is running it.
 ALTER TABLE reminders ADD COLUMN note TEXT;
 ALTER TABLE reminders ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
@@ -23,7 +22,7 @@ ALTER TABLE turns ADD COLUMN progress_id INTEGER;
 -- What a running turn has changed. Its end sends them as one message.
 CREATE TABLE receipt_lines (id INTEGER PRIMARY KEY, turn_id INTEGER NOT NULL, line TEXT NOT NULL);
 
--- Hashes of the web addresses that a chat's model did not make up.
+-- Hashes of the web addresses that a chat's model did not make up. Chat 0 stands for all of the owner's own.
 CREATE TABLE known_addresses (
     chat_id INTEGER NOT NULL,
     hash INTEGER NOT NULL,
@@ -49,7 +48,9 @@ CREATE TABLE files (
     message INTEGER,
     user_id INTEGER NOT NULL,
     name TEXT NOT NULL,
-    made INTEGER NOT NULL,
+    -- Telegram's id of it; NULL for one that a command made.
+    source TEXT,
+    as_photo INTEGER NOT NULL,
     private INTEGER NOT NULL,
     size INTEGER NOT NULL,
     chars INTEGER NOT NULL,

@@ -5,16 +5,16 @@ use std::sync::{
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 use crate::{
     domain::ids::UserId,
-    home::Home,
-    llm::{AnswerBounds, Completion, Model, ModelError, Request, Usage},
-    store::Purpose,
+    home::{Home, HomeTx},
+    llm::{AnswerBounds, Completion, Model, ModelError, Request, Usage, estimate_tokens},
+    store::{Purpose, Spending},
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -23,7 +23,9 @@ pub enum OverBudget {
     Learning,
     #[error("today's tokens are used up; raise limits.daily_tokens, or wait for tomorrow")]
     Day,
-    #[error("this person's tokens for today are used up")]
+    #[error(
+        "a guest's tokens for today are used up; raise limits.guest_daily_tokens or limits.all_guests_daily_tokens"
+    )]
     Guest,
     #[error("this test has made as many model calls as it may")]
     Calls,
@@ -35,7 +37,7 @@ pub struct BudgetedModel {
     pub client: Model,
     purpose: Purpose,
     user: UserId,
-    /// Shared by the meters made from this one.
+    /// Shared by the models made from this one.
     tokens: Arc<AtomicU64>,
     calls_left: Option<Arc<AtomicU64>>,
 }
@@ -50,7 +52,7 @@ impl BudgetedModel {
         Self { client: model, ..self.clone() }
     }
 
-    /// The same, counted against this person's own limit too.
+    /// The same, for this person. A guest's calls count against the guests' limits alone.
     pub fn for_user(self, user: UserId) -> Self {
         Self { user, ..self }
     }
@@ -72,12 +74,13 @@ impl BudgetedModel {
     }
 
     pub async fn complete(&self, request: Request<'_>, so_far: Option<&watch::Sender<String>>) -> Result<Completion> {
-        self.admit().await?;
+        let _reserved = self.admit(request.tokens()).await?;
         let result = match so_far {
             Some(so_far) => self.client.stream(request, so_far).await,
             None => self.client.complete(request).await,
         };
-        self.count(result.as_ref().map_or_else(ModelError::usage, |completion| completion.usage)).await?;
+        let by_fallback = result.as_ref().is_ok_and(|completion| completion.fallback_cause.is_some());
+        self.count(result.as_ref().map_or_else(ModelError::usage, |completion| completion.usage), by_fallback).await?;
         Ok(result?)
     }
 
@@ -93,9 +96,9 @@ impl BudgetedModel {
         prompt: &str,
         bounds: AnswerBounds,
     ) -> Result<Option<T>> {
-        self.admit().await?;
+        let _reserved = self.admit(estimate_tokens(prompt)).await?;
         let result = self.client.structured(name, prompt, bounds).await;
-        self.count(result.as_ref().map_or_else(ModelError::usage, |(_, usage)| *usage)).await?;
+        self.count(result.as_ref().map_or_else(ModelError::usage, |(_, usage)| *usage), false).await?;
         match result {
             Ok((answer, _)) => Ok(Some(answer)),
             Err(ModelError::Invalid { why, .. }) => {
@@ -107,41 +110,76 @@ impl BudgetedModel {
         }
     }
 
-    async fn admit(&self) -> Result<()> {
+    /// `estimate` is the size of the request, which a guest's call holds of the guests' budget until it is counted.
+    async fn admit(&self, estimate: usize) -> Result<Option<Reservation>> {
         self.client.keep_quirks_in(self.home.files.root()).await;
         if let Some(left) = &self.calls_left {
             left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).map_err(|_| OverBudget::Calls)?;
         }
         let (setup, purpose, user) = (self.home.setup(), self.purpose, self.user);
-        let guest = setup.settings.limits.guest_daily_tokens;
-        let (all, spent_all) = match purpose {
+        let (limit, over) = match purpose {
             Purpose::Chat => (setup.settings.limits.daily_tokens, OverBudget::Day),
             Purpose::Learning => (Some(setup.settings.learning.daily_tokens), OverBudget::Learning),
-            Purpose::Eval => return Ok(()),
+            Purpose::Eval => return Ok(None),
         };
-        if all.is_none() && guest.is_none() {
-            return Ok(());
+        if limit.is_none() && setup.settings.owner == Some(user) {
+            return Ok(None);
         }
+        let reserved = self.home.reserved_for_guests.clone();
         self.home
             .read(move |tx| {
-                let spent = |purpose, by| tx.db.tokens(tx.today(), purpose, by);
-                if spent(purpose, None)? >= all.unwrap_or(u64::MAX) {
-                    return Err(spent_all.into());
+                if !tx.is_owner(user)? {
+                    return admit_guest(tx, user, reserved, estimate as u64).map(Some);
                 }
-                if !tx.is_owner(user)?
-                    && spent(Purpose::Chat, Some(user))? + spent(Purpose::Learning, Some(user))?
-                        >= guest.unwrap_or(u64::MAX)
-                {
-                    return Err(OverBudget::Guest.into());
-                }
-                Ok(())
+                ensure!(tx.db.tokens(tx.today(), purpose, None)? < limit.unwrap_or(u64::MAX), over);
+                Ok(None)
             })
             .await
     }
 
-    async fn count(&self, usage: Usage) -> Result<()> {
-        let (tokens, purpose, user) = (usage.total(), self.purpose, self.user);
-        self.tokens.fetch_add(tokens, Relaxed);
-        self.home.write(move |tx| tx.db.add_tokens(tx.today(), purpose, user, tokens)).await
+    async fn count(&self, usage: Usage, by_fallback: bool) -> Result<()> {
+        let spent = Spending { tokens: usage.total(), cached: usage.cached, output: usage.output, cost: usage.cost };
+        let (purpose, user, client) = (self.purpose, self.user, self.client.clone());
+        self.tokens.fetch_add(spent.tokens, Relaxed);
+        self.home
+            .write(move |tx| {
+                let fallback = tx.settings.fallback_model.as_ref().filter(|_| by_fallback);
+                // A guest's wrap-up takes nothing from the owner's share of learning.
+                let purpose = if tx.is_owner(user)? { purpose } else { Purpose::Chat };
+                tx.db.add_spending(
+                    tx.today(),
+                    purpose,
+                    user,
+                    fallback.map_or(client.name(), |model| &model.name),
+                    spent,
+                )
+            })
+            .await
     }
+}
+
+/// Tokens of a guest's call that is under way. Without it, a crowd that asks at once would all pass the check.
+struct Reservation {
+    reserved: Arc<AtomicU64>,
+    tokens: u64,
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        self.reserved.fetch_sub(self.tokens, Relaxed);
+    }
+}
+
+fn admit_guest(tx: &HomeTx, user: UserId, reserved: Arc<AtomicU64>, tokens: u64) -> Result<Reservation> {
+    let (limits, today) = (&tx.settings.limits, tx.today());
+    let below = |spent: u64, limit: Option<u64>| limit.is_none_or(|limit| spent < limit);
+    let by_guests = tx.db.guests_tokens(today, tx.shell_user()?)? + reserved.load(Relaxed);
+    // Half of the day's tokens are kept for the owner.
+    let within = below(tx.db.tokens(today, Purpose::Chat, Some(user))?, limits.guest_daily_tokens)
+        && below(by_guests, limits.all_guests_daily_tokens)
+        && below(by_guests, limits.daily_tokens.map(|all| all / 2))
+        && below(tx.db.tokens(today, Purpose::Chat, None)?, limits.daily_tokens);
+    ensure!(within, OverBudget::Guest);
+    reserved.fetch_add(tokens, Relaxed);
+    Ok(Reservation { reserved, tokens })
 }

@@ -1,32 +1,41 @@
 //! An open home: its database, its files and the settings in force.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, PoisonError, RwLock, atomic::AtomicU64};
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, NaiveDate};
 use chrono_tz::Tz;
+use tokio::sync::broadcast;
 
 use crate::{
-    config::{ModelSettings, PromptReload, Settings},
+    config::{Choices, ModelSettings, PromptReload, Settings},
     domain::{
+        buttons::ButtonAction,
         clock::{SharedClock, Time},
         conversation::{Conversation, Scope},
-        ids::{ChatId, UserId},
+        ids::{ChatId, TurnId, UserId},
         outgoing::Post,
         path::HomePath,
     },
     llm::Model,
-    store::{Db, StateKey, Store},
+    prompts,
+    store::{Db, ReceiptLine, StateKey, Store, Wake},
     text::secrets::Redactor,
-    wording::Words,
+    wording::{Words, say},
     workspace::{RuleWriter, Workspace, ensure_whole},
 };
+
+const WAKES_KEPT: usize = 64;
 
 #[derive(Clone)]
 pub struct Home {
     pub store: Store,
     pub files: Workspace,
     pub clock: SharedClock,
+    /// Repeats each wake of a queue, for a worker that is waiting on something else.
+    pub wakes: broadcast::Sender<Wake>,
+    /// The tokens of the guests' calls that are under way.
+    pub reserved_for_guests: Arc<AtomicU64>,
     setup: Arc<RwLock<Arc<Setup>>>,
     /// project.md as it was at start-up.
     first_project: Arc<str>,
@@ -34,14 +43,19 @@ pub struct Home {
 
 /// The settings and what is built from them, replaced as one by a reload.
 pub struct Setup {
+    /// With the choices made in chat.
     pub settings: Settings,
+    /// Without them.
+    configured: Settings,
+    choices: Choices,
     pub redactor: Redactor,
     chat_model: Option<Model>,
     reflection_model: Option<Model>,
 }
 
 impl Setup {
-    fn new(settings: Settings, clock: &SharedClock) -> Result<Arc<Self>> {
+    fn new(configured: Settings, choices: Choices, clock: &SharedClock) -> Result<Arc<Self>> {
+        let settings = choices.applied_to(&configured);
         let connect = |prefix, model: &Option<ModelSettings>| {
             let fallback = settings.fallback_model.as_ref();
             model.as_ref().map(|model| Model::with_prefix(prefix, model, fallback, clock.clone())).transpose()
@@ -51,6 +65,8 @@ impl Setup {
             reflection_model: connect("EXAMEN_REFLECTION", &settings.reflection_model)?,
             redactor: Redactor::new(settings.secrets()),
             settings,
+            configured,
+            choices,
         }))
     }
 
@@ -67,15 +83,18 @@ impl Setup {
 impl Home {
     /// A `RuleWriter` is the only way to write rules, advice and skills; it belongs to the applier.
     pub async fn open(settings: Settings, clock: SharedClock) -> Result<(Self, RuleWriter)> {
-        tokio::task::spawn_blocking(move || {
+        let open = move || -> Result<_> {
             let (files, writer) = Workspace::open(&settings.home)?;
             ensure_whole(files.root(), &settings.backup_folder())?;
             let store = Store::open(&files.database(), &settings.backup_folder(), clock.clone())?;
             let first_project = files.read(&HomePath::project()).ok().flatten().unwrap_or_default().into();
-            let setup = Arc::new(RwLock::new(Setup::new(settings, &clock)?));
-            Ok((Self { store, files, clock, setup, first_project }, writer))
-        })
-        .await?
+            let setup = Arc::new(RwLock::new(Setup::new(settings, Choices::default(), &clock)?));
+            let (wakes, reserved_for_guests) = (broadcast::Sender::new(WAKES_KEPT), Arc::default());
+            Ok((Self { store, files, clock, wakes, reserved_for_guests, setup, first_project }, writer))
+        };
+        let (home, writer) = tokio::task::spawn_blocking(open).await??;
+        home.adopt_choices().await?;
+        Ok((home, writer))
     }
 
     pub fn setup(&self) -> Arc<Setup> {
@@ -89,7 +108,21 @@ impl Home {
     }
 
     pub fn reload(&self, settings: Settings) -> Result<()> {
-        let setup = Setup::new(settings, &self.clock)?;
+        self.replace_setup(settings, self.setup().choices.clone())
+    }
+
+    /// Puts the stored choices in force. False if they were already.
+    pub async fn adopt_choices(&self) -> Result<bool> {
+        let stored = self.store.read(|db| db.state::<Choices>(StateKey::Choices)).await?.unwrap_or_default();
+        let setup = self.setup();
+        if stored == setup.choices {
+            return Ok(false);
+        }
+        self.replace_setup(setup.configured.clone(), stored).map(|()| true)
+    }
+
+    fn replace_setup(&self, configured: Settings, choices: Choices) -> Result<()> {
+        let setup = Setup::new(configured, choices, &self.clock)?;
         *self.setup.write().unwrap_or_else(PoisonError::into_inner) = setup;
         Ok(())
     }
@@ -113,6 +146,7 @@ impl Home {
                 db,
                 files: &files,
                 settings: &setup.settings,
+                configured: &setup.configured,
                 redactor: &setup.redactor,
                 held_project,
                 now: db.now(),
@@ -126,6 +160,8 @@ pub struct HomeTx<'a> {
     pub db: &'a Db,
     pub files: &'a Workspace,
     pub settings: &'a Settings,
+    /// The settings without the choices made in chat.
+    configured: &'a Settings,
     pub redactor: &'a Redactor,
     /// What stands in for project.md under `prompt_reload: restart`.
     pub held_project: Option<&'a str>,
@@ -179,6 +215,11 @@ impl HomeTx<'_> {
         self.local(time).format("%Y-%m-%d %H:%M").to_string()
     }
 
+    /// A time for the model, in the owner's zone.
+    pub fn tagged_time(&self, tag: &str, time: Time) -> String {
+        prompts::tagged(tag, &[], &self.local(time).format("%a %Y-%m-%d %H:%M %Z").to_string())
+    }
+
     /// A file's text; empty if it is missing.
     pub fn text(&self, path: &HomePath) -> Result<String> {
         Ok(self.files.read(path)?.unwrap_or_default())
@@ -186,6 +227,23 @@ impl HomeTx<'_> {
 
     pub fn tell(&self, to: Conversation, markdown: impl Into<String>) -> Result<()> {
         self.db.post(&Post::notice(to, markdown)).map(drop)
+    }
+
+    /// Changes what was chosen in chat. It takes effect after this transaction.
+    pub fn choose(&self, change: impl FnOnce(Choices, &Settings) -> Choices) -> Result<()> {
+        let before: Choices = self.db.state(StateKey::Choices)?.unwrap_or_default();
+        let after = change(before.clone(), self.configured);
+        if after == before {
+            return Ok(());
+        }
+        self.db.wake(Wake::Choices);
+        self.db.set_state(StateKey::Choices, after)
+    }
+
+    /// Tells of a change in the turn's receipt, with a button that undoes it. `head` is Markdown.
+    pub fn add_to_receipt(&self, turn: TurnId, head: String, text: &str, undo: ButtonAction) -> Result<()> {
+        let undo = Some(undo.button(say!(self, "button.undo")));
+        self.db.add_to_receipt(turn, &[ReceiptLine { head, text: text.into(), undo, decision: None }])
     }
 
     /// How a person is named to the owner and to the model. A name can claim anything, so the role is added.
@@ -207,3 +265,8 @@ impl HomeTx<'_> {
 pub const OWNER: &str = "owner";
 /// The assistant's.
 pub const ASSISTANT: &str = "assistant";
+
+/// Returns once a wanted wake has come, or may have been missed.
+pub async fn wait_for_wake(wakes: &mut broadcast::Receiver<Wake>, wanted: impl Fn(Wake) -> bool) {
+    while wakes.recv().await.is_ok_and(|wake| !wanted(wake)) {}
+}

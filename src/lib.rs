@@ -30,8 +30,10 @@ pub mod home;
 
 pub mod access;
 pub mod budget;
+pub mod trust;
 
 pub mod backup;
+pub mod files;
 pub mod lessons;
 pub mod search;
 

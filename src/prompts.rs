@@ -5,7 +5,7 @@ use std::{borrow::Cow, sync::LazyLock};
 use include_dir::{Dir, include_dir};
 use regex_lite::Regex;
 
-use crate::text::template;
+use crate::text::{clip, template};
 
 static TASKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/prompts/tasks");
 
@@ -41,7 +41,7 @@ fn find_piece(name: &str, heading: &str) -> Option<&'static str> {
 /// People's text, unable to open or close one of the tags that only code writes.
 pub fn as_text(text: &str) -> Cow<'_, str> {
     static RESERVED: LazyLock<Regex> = LazyLock::new(|| {
-        let names = "now|sent_at|edited_later|reminder|skill|from|heard|quoted|outside|summary|turn|person|assistant|request|complaint|reply|rule";
+        let names = "now|sent_at|edited_later|reminder|skill|from|heard|quoted|outside|summary|turn|person|assistant|request|complaint|reply|rule|task|last_note";
         Regex::new(&format!(r"(?i)<(\s*/?\s*(?:{names})\b)")).expect("the pattern is valid")
     });
     if text.contains('<') { RESERVED.replace_all(text, "&lt;$1") } else { Cow::Borrowed(text) }
@@ -63,6 +63,21 @@ pub fn outside(source: &str, text: &str) -> String {
 pub fn run_skill(name: &str) -> String {
     format!("<reminder><skill name=\"{name}\">run</skill></reminder>")
 }
+
+pub fn holds_outside(text: &str) -> bool {
+    text.contains("<outside ")
+}
+
+/// Like `clip`, but outside content that is cut short keeps its closing tag.
+pub fn clip_closed(text: &str, chars: usize) -> String {
+    let clipped = clip(text, chars);
+    if clipped.rfind("<outside") > clipped.rfind("</outside>") { clipped + "</outside>" } else { clipped }
+}
+
+/// A tool's failure that quotes outside content, such as another program's error.
+#[derive(Debug, thiserror::Error)]
+#[error("{0:#}")]
+pub struct OutsideError(pub anyhow::Error);
 
 #[cfg(test)]
 mod tests {

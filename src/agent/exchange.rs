@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use async_trait::async_trait;
 use tokio::sync::watch;
 
 use super::{
-    steps::{calls_with_results, replace_spoken_text, spoken_text},
+    steps::{calls_with_results, replace_spoken_text, spoken_text, task_news, was_sent},
     transcript::{Transcript, room},
 };
 use crate::{
@@ -23,9 +23,19 @@ const MAX_CALLS_IN_A_STEP: usize = 16;
 /// What carries out a turn's calls: the real tools, or a recording.
 #[async_trait]
 pub trait ToolRunner: Send + Sync {
-    /// Before the tools of a step run, and again after.
-    async fn record(&self, _steps: &[Message]) -> Result<()> {
+    /// Before the tools of a step run.
+    async fn before_calls(&self, _steps: &[Message]) -> Result<()> {
         Ok(())
+    }
+
+    /// After they have run. Returns what the person has said meanwhile.
+    async fn after_calls(&self, _steps: &[Message]) -> Result<Option<Message>> {
+        Ok(None)
+    }
+
+    /// Whether the turn is a task's, which ends with a call and not with a reply.
+    fn is_task(&self) -> bool {
+        false
     }
 
     /// `position` is where its result will stand among the steps.
@@ -65,6 +75,8 @@ pub struct FinishedTurn {
     /// Empty if the model did its work in calls, and said nothing.
     pub reply: Speech,
     pub steps: Vec<Message>,
+    /// The model sent these words with a tool, or sent others and then said nothing.
+    pub already_sent: bool,
     /// The reply ran into the model's output limit.
     pub cut_off: bool,
     /// Why the fallback model answered, if it did.
@@ -78,6 +90,7 @@ struct TurnProgress {
     tokens: u64,
     failures: usize,
     calls_made: HashSet<(String, String, Result<String, String>)>,
+    at_limit: bool,
     cut_off: bool,
     fallback_cause: Option<String>,
 }
@@ -99,18 +112,24 @@ impl Exchange<'_> {
                 Vec::new()
             }
         };
-        let gets_another_step = !claims(&progress.steps).is_empty() && self.model.client.takes_tools();
-        if gets_another_step {
-            Box::pin(self.make_good(&mut progress, tool_runner)).await?;
+        let first_draft = spoken_text(&progress.steps);
+        let reminder = match tool_runner.is_task() {
+            true => task_news(&progress.steps).is_none().then_some("finish-task"),
+            false => (!claims(&progress.steps).is_empty()).then_some("unfounded"),
+        };
+        let reminder = reminder.filter(|_| self.model.client.takes_tools() && !progress.at_limit);
+        if let Some(reminder) = reminder {
+            Box::pin(self.another_step(reminder, &mut progress, tool_runner)).await?;
         }
         let TurnProgress { mut steps, cut_off, fallback_cause, .. } = progress;
-        let draft = spoken_text(&steps);
-        let reply = self.speaker.say(self.model, &draft, usize::from(gets_another_step)).await;
+        // What a task wrote without its closing call is sent, rather than lost.
+        let draft = if tool_runner.is_task() { task_news(&steps).unwrap_or(first_draft) } else { spoken_text(&steps) };
+        let reply = self.speaker.say(self.model, &draft, usize::from(reminder.is_some())).await;
         let reply = self.speaker.disown(reply, &claims(&steps));
         if reply.text() != draft {
             replace_spoken_text(&mut steps, reply.text());
         }
-        Ok(FinishedTurn { reply, steps, cut_off, fallback_cause })
+        Ok(FinishedTurn { already_sent: was_sent(&steps, &draft), reply, steps, cut_off, fallback_cause })
     }
 
     fn begin(&mut self) -> TurnProgress {
@@ -126,12 +145,13 @@ impl Exchange<'_> {
             tokens: 0,
             failures: 0,
             calls_made: HashSet::new(),
+            at_limit: false,
             cut_off: false,
             fallback_cause: None,
         }
     }
 
-    /// Goes on until the model answers without a call.
+    /// Goes on until the model answers without a call. At a limit it is asked once more, without tools.
     async fn until_reply(&self, progress: &mut TurnProgress, tool_runner: &dyn ToolRunner) -> Result<()> {
         let setup = self.model.home().setup();
         let limits = &setup.settings.limits;
@@ -139,14 +159,20 @@ impl Exchange<'_> {
             if let Some(Message::Assistant(asked)) = progress.steps.last() {
                 self.run_calls(asked.calls.clone(), progress, tool_runner).await?;
             }
-            let taken = progress.steps.iter().filter(|step| matches!(step, Message::Assistant(_))).count();
-            if taken >= limits.turn_steps
-                || progress.tokens >= limits.turn_tokens
-                || progress.failures >= MAX_FAILURES_IN_A_ROW
-            {
-                return Err(TurnLimitReached.into());
+            if task_news(&progress.steps).is_some() {
+                return Ok(());
             }
-            let Completion { reply, usage, fallback_cause } = self.ask(&mut progress.transcript).await?;
+            let taken = progress.steps.iter().filter(|step| matches!(step, Message::Assistant(_))).count();
+            progress.at_limit = taken >= limits.turn_steps
+                || progress.tokens >= limits.turn_tokens
+                || progress.failures >= MAX_FAILURES_IN_A_ROW;
+            if progress.at_limit {
+                ensure!(!self.unattended, TurnLimitReached);
+                progress.transcript.messages.push(Message::user(prompts::piece("speech-parts", "at-limit", &[])));
+            }
+            let tools = if progress.at_limit { &[] } else { self.tools };
+            let Completion { reply, usage, fallback_cause } = self.ask(&mut progress.transcript, tools).await?;
+            ensure!(!progress.at_limit || reply.calls.is_empty() && !reply.text.is_empty(), TurnLimitReached);
             progress.tokens += usage.total();
             progress.fallback_cause = fallback_cause.or(progress.fallback_cause.take());
             progress.cut_off = reply.cut_off;
@@ -156,7 +182,7 @@ impl Exchange<'_> {
             if done {
                 return Ok(());
             }
-            tool_runner.record(&progress.steps).await?;
+            tool_runner.before_calls(&progress.steps).await?;
         }
     }
 
@@ -181,16 +207,25 @@ impl Exchange<'_> {
             progress.steps.push(result);
         }
         progress.failures = if all_failed { progress.failures + 1 } else { 0 };
-        tool_runner.record(&progress.steps).await
+        if let Some(arrived) = tool_runner.after_calls(&progress.steps).await? {
+            progress.transcript.messages.push(arrived.clone());
+            progress.steps.push(arrived);
+        }
+        Ok(())
     }
 
-    /// Lets the model do what its reply says was done. That reply stands if no other comes.
-    async fn make_good(&self, progress: &mut TurnProgress, tool_runner: &dyn ToolRunner) -> Result<()> {
+    /// Reminds the model of a call that its reply calls for. That reply stands if no other comes.
+    async fn another_step(
+        &self,
+        reminder: &str,
+        progress: &mut TurnProgress,
+        tool_runner: &dyn ToolRunner,
+    ) -> Result<()> {
         let first = progress.steps.pop();
-        progress.transcript.messages.push(Message::user(prompts::piece("speech-parts", "unfounded", &[])));
+        progress.transcript.messages.push(Message::user(prompts::piece("speech-parts", reminder, &[])));
         match self.until_reply(progress, tool_runner).await {
             Err(error) if store::is_outage(&error) => return Err(error),
-            Err(error) => tracing::warn!("a claim was not made good: {error:#}"),
+            Err(error) => tracing::warn!("a reminded model took no further step: {error:#}"),
             Ok(()) => {}
         }
         progress.steps.pop_if(|step| matches!(step, Message::Assistant(reply) if reply.text.is_empty()));
@@ -200,20 +235,18 @@ impl Exchange<'_> {
         Ok(())
     }
 
-    async fn ask(&self, transcript: &mut Transcript) -> Result<Completion> {
-        transcript.fit(room(&self.model.client, self.system, self.tools));
-        match self.send(transcript).await {
+    async fn ask(&self, transcript: &mut Transcript, tools: &[ToolSpec]) -> Result<Completion> {
+        transcript.fit(room(&self.model.client, self.system, tools));
+        match self.send(transcript, tools).await {
             Err(error) if matches!(error.downcast_ref(), Some(ModelError::ContextTooLong)) => {
                 transcript.fit(transcript.tokens() / 2);
-                self.send(transcript).await
+                self.send(transcript, tools).await
             }
             result => result,
         }
     }
 
-    async fn send(&self, transcript: &Transcript) -> Result<Completion> {
-        self.model
-            .complete(Request { system: self.system, messages: &transcript.messages, tools: self.tools }, self.so_far)
-            .await
+    async fn send(&self, transcript: &Transcript, tools: &[ToolSpec]) -> Result<Completion> {
+        self.model.complete(Request { system: self.system, messages: &transcript.messages, tools }, self.so_far).await
     }
 }

@@ -9,7 +9,7 @@ use crate::{
     budget::BudgetedModel,
     domain::{ids::TurnId, work::TurnOrigin},
     home::HomeTx,
-    llm::{Message, estimate_tokens},
+    llm::{Image, Message, estimate_tokens},
     prompts,
     store::{Turn, TurnState},
     text::clip,
@@ -35,14 +35,17 @@ pub fn steps_of(turn: &Turn) -> Option<Vec<Message>> {
 
 /// A turn as the model sees it later.
 fn messages_of(turn: &Turn) -> Vec<Message> {
-    let steps = steps_of(turn).unwrap_or_default();
-    let mut messages = vec![Message::user(&turn.request)];
+    // Of a task, the conversation knows only what it was and what it sent.
+    let is_task = turn.origin == TurnOrigin::Task;
+    let steps = steps_of(turn).filter(|_| !is_task).unwrap_or_default();
+    let mut messages =
+        vec![Message::user(if is_task { prompts::tagged("task", &[], &turn.said) } else { turn.request.clone() })];
     if steps.is_empty() {
         messages.extend(turn.reply.as_deref().map(Message::assistant));
     }
     messages.extend(steps.into_iter().map(|step| match step {
         Message::Tool { call_id, text, failed } => {
-            Message::Tool { call_id, text: clip(&text, REMEMBERED_RESULT), failed }
+            Message::Tool { call_id, text: prompts::clip_closed(&text, REMEMBERED_RESULT), failed }
         }
         other => other,
     }));
@@ -65,7 +68,7 @@ impl History {
         let after = if current { state.summarised_to } else { TurnId(0) };
         let mut turns = tx.db.history(turn.conversation, turn.session, (after, turn.id), MAX_TURNS)?;
         // A reminder that was set in private talk may fall due outside it.
-        turns.retain(|it| turn.private || !(it.private && it.origin == TurnOrigin::Reminder));
+        turns.retain(|it| turn.private || !(it.private && it.origin != TurnOrigin::Message));
         // The recording keeps what the model answered; later turns also learn what the person changed it to.
         for edited in tx.db.edited_messages(turn.conversation, turns.first().unwrap_or(turn).at)? {
             if let Some(earlier) = turns.iter_mut().find(|it| Some(it.id) == edited.turn && it.said != edited.text) {
@@ -89,6 +92,21 @@ impl History {
         unfinished.flat_map(|(_, messages)| messages.clone()).collect()
     }
 
+    pub fn turns(&self) -> impl DoubleEndedIterator<Item = &Turn> {
+        self.turns.iter().map(|(turn, _)| turn)
+    }
+
+    /// Puts pictures, given latest first, back into the messages that brought them.
+    pub fn show_pictures(&mut self, pictures: Vec<(TurnId, Image)>) {
+        for (id, picture) in pictures.into_iter().rev() {
+            let request =
+                self.turns.iter_mut().find(|(turn, _)| turn.id == id).and_then(|(_, messages)| messages.first_mut());
+            if let Some(Message::User { images, .. }) = request {
+                images.push(picture);
+            }
+        }
+    }
+
     fn tokens(&self) -> usize {
         self.turns.iter().flat_map(|(_, messages)| messages).map(Message::tokens).sum()
     }
@@ -104,30 +122,36 @@ impl History {
         self.turns.drain(..cut).map(|(turn, _)| turn).collect()
     }
 
-    /// If the summary can't be made, the turns are left out this once and it is tried again next time.
+    /// If no summary comes, nothing is marked as summarised, and it is tried again next time.
     pub async fn fit(&mut self, room: usize, turn: &Turn, model: &BudgetedModel) -> Result<()> {
         let room = room.min(MAX_TOKENS).saturating_sub(self.summary.as_deref().map_or(0, estimate_tokens));
         if self.tokens() <= room && self.turns.len() < MAX_TURNS {
             return Ok(());
         }
+        let whole = self.turns.clone();
         let old = self.cut_to(room / 2, MAX_TURNS / 2);
         let Some(last) = old.last().map(|turn| turn.id) else { return Ok(()) };
         let share = (model.client.context_tokens().min(MAX_TOKENS) / old.len()).clamp(80, 4000);
         let talk = old.iter().map(|turn| {
             let reply = clip(turn.reply.as_deref().unwrap_or_default(), share);
-            format!("{}\n{}", clip(&turn.request, share), prompts::tagged("assistant", &[], &reply))
+            format!("{}\n{}", prompts::clip_closed(&turn.request, share), prompts::tagged("assistant", &[], &reply))
         });
         let talk = talk.collect::<Vec<_>>().join("\n");
         let prompt =
             prompts::task("summary", &[("earlier", self.summary.as_deref().unwrap_or("(none)")), ("talk", &talk)]);
-        let summary = match model.ask::<SummaryAnswer>("summary", &prompt).await {
-            Ok(answer) => answer.map(|it| clip(it.text.trim(), MAX_SUMMARY_CHARS)).filter(|text| !text.is_empty()),
-            Err(error) => {
-                tracing::warn!("a long conversation was not summarised: {error:#}");
-                return Ok(());
-            }
+        let answer = model.ask::<SummaryAnswer>("summary", &prompt).await;
+        let answer = answer
+            .inspect_err(|error| tracing::warn!("a long conversation was not summarised: {error:#}"))
+            .ok()
+            .flatten();
+        let Some(summary) = answer
+            .map(|it| clip(it.text.trim(), MAX_SUMMARY_CHARS))
+            .filter(|text| text.contains(char::is_alphanumeric))
+        else {
+            self.turns = whole;
+            return Ok(());
         };
-        self.summary = summary.or(self.summary.take());
+        self.summary = Some(summary);
         let (conversation, session, summary) = (turn.conversation, turn.session, self.summary.clone());
         let save = move |tx: &HomeTx| {
             tx.db.update_conversation(conversation, |state| {

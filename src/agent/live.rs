@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use tokio::sync::watch;
 
 use super::{
+    attachments::{earlier_pictures, files_in_view, request_with},
     exchange::{Exchange, FinishedTurn, ToolRunner},
     history::{History, steps_of},
     system::{SystemPrompt, system_prompt},
@@ -17,12 +18,15 @@ use crate::{
     budget::BudgetedModel,
     checks::Check,
     domain::{
+        ids::TurnId,
         path::HomePath,
         work::{TurnOrigin, Work},
     },
+    files::FileView,
     home::{Home, HomeTx},
     lessons::{ChatRules, Rulebook},
     llm::{Image, Message, ToolCall},
+    prompts,
     speech::Speaker,
     store::{Turn, TurnState},
     text::{frontmatter, secrets::Redactor},
@@ -36,22 +40,44 @@ pub struct Agent {
     pub tools: Arc<Toolbox>,
 }
 
+pub type TakeArrivals = fn(&HomeTx, &Turn) -> Result<Option<String>>;
+
 /// All that a turn needs from the home, read in one transaction.
 pub struct PreparedTurn {
     pub caller: Caller,
     pub speaker: Arc<Speaker>,
+    /// The tools that have begun so far.
+    pub activity: watch::Sender<Vec<String>>,
+    /// Takes into the turn what its person has said since it began, and returns that as a message's text.
+    pub take_arrivals: Option<TakeArrivals>,
+    /// What its messages brought or replied to. Later turns get only the reference that its request holds.
+    pub files: Vec<FileView>,
+    /// The pictures of the turns just before.
+    earlier_pictures: Vec<(TurnId, Image)>,
     system: SystemPrompt,
     history: History,
 }
 
 impl PreparedTurn {
-    /// A turn of a conversation, with its history.
+    /// A turn of a conversation, with its history unless it is a task's.
     pub fn in_conversation(tx: &HomeTx, turn: Turn, window: usize) -> Result<Self> {
-        let history = History::before(tx, &turn)?;
+        let history = if turn.origin == TurnOrigin::Task { History::default() } else { History::before(tx, &turn)? };
+        let (files, earlier_pictures) =
+            (files_in_view(tx, &turn, window)?, earlier_pictures(tx, &turn, &history, window)?);
         let caller = Caller::of(tx, turn)?;
         let rules = Rulebook::in_force(tx).for_chat(caller.scope)?;
         let speaker = Arc::new(Speaker::new(tx, &caller.turn, &rules));
-        Ok(Self { system: system_prompt(tx, &rules, caller.scope, window)?, speaker, caller, history })
+        let system = system_prompt(tx, &rules, caller.scope, window)?;
+        Ok(Self {
+            caller,
+            speaker,
+            activity: watch::Sender::default(),
+            take_arrivals: None,
+            files,
+            earlier_pictures,
+            system,
+            history,
+        })
     }
 
     /// A turn that follows a skill, which takes the place of the assistant's persona.
@@ -72,13 +98,34 @@ impl PreparedTurn {
                 .retain(|rule| rule.lesson.as_ref().is_some_and(|it| matches!(it.check, Some(Check::Confirm(_)))));
         }
         let speaker = Arc::new(Speaker::new(tx, &caller.turn, &rules));
-        Ok(Self { caller, speaker, system, history: History::default() })
+        Ok(Self {
+            caller,
+            speaker,
+            activity: watch::Sender::default(),
+            take_arrivals: None,
+            files: Vec::new(),
+            earlier_pictures: Vec::new(),
+            system,
+            history: History::default(),
+        })
+    }
+
+    /// Whether it shows pictures, and could be answered without them: they are scanned pages, or of earlier turns.
+    pub fn can_do_without_pictures(&self) -> bool {
+        let has_pictures = !self.earlier_pictures.is_empty() || self.files.iter().any(|file| !file.pictures.is_empty());
+        has_pictures && !self.files.iter().any(FileView::is_picture)
+    }
+
+    pub fn drop_pictures(&mut self) {
+        self.earlier_pictures.clear();
+        self.files.iter_mut().for_each(|file| file.pictures.clear());
     }
 }
 
 struct LiveTools<'a> {
     agent: &'a Agent,
     turn: Arc<RunningTurn>,
+    take_arrivals: Option<TakeArrivals>,
 }
 
 /// A provider's signed copy of a message is dropped rather than altered, which would void its signature.
@@ -98,9 +145,28 @@ fn recording(redactor: &Redactor, steps: &[Message]) -> Result<String> {
 
 #[async_trait]
 impl ToolRunner for LiveTools<'_> {
-    async fn record(&self, steps: &[Message]) -> Result<()> {
+    async fn before_calls(&self, steps: &[Message]) -> Result<()> {
+        // Calls that were written together with a fetch owe nothing to what it brings.
+        let has_read_outside =
+            steps.iter().any(|step| matches!(step, Message::Tool { text, .. } if prompts::holds_outside(text)));
+        self.turn.exposed.fetch_or(has_read_outside, std::sync::atomic::Ordering::Relaxed);
         let (turn, steps) = (self.turn.caller.turn.id, recording(&self.agent.home.setup().redactor, steps)?);
         self.agent.home.store.write(move |db| db.save_steps(turn, &steps)).await
+    }
+
+    async fn after_calls(&self, steps: &[Message]) -> Result<Option<Message>> {
+        let (running, take, mut steps) = (self.turn.clone(), self.take_arrivals, steps.to_vec());
+        let record = move |tx: &HomeTx| {
+            let turn = &running.caller.turn;
+            let arrived = take.map_or(Ok(None), |take| take(tx, turn))?.map(Message::user);
+            steps.extend(arrived.clone());
+            tx.db.save_steps(turn.id, &recording(tx.redactor, &steps)?).map(|()| arrived)
+        };
+        self.agent.home.write(record).await
+    }
+
+    fn is_task(&self) -> bool {
+        self.turn.caller.turn.origin == TurnOrigin::Task
     }
 
     async fn call(&self, position: usize, call: &ToolCall) -> Result<Result<String, String>> {
@@ -112,23 +178,25 @@ impl Agent {
     pub async fn run(
         &self,
         prepared: PreparedTurn,
-        images: Vec<Image>,
+
         model: &BudgetedModel,
         so_far: Option<&watch::Sender<String>>,
     ) -> Result<FinishedTurn> {
-        let PreparedTurn { caller, speaker, system, mut history } = prepared;
+        let PreparedTurn { caller, speaker, activity, take_arrivals, files, earlier_pictures, system, mut history } =
+            prepared;
         let follows_skill = matches!(caller.turn.origin, TurnOrigin::Reflection | TurnOrigin::WrapUp);
         if follows_skill && !model.client.takes_tools() {
             // It could record nothing.
             return Ok(FinishedTurn::default());
         }
         let tools = self.tools.specs(&caller, &model.client);
-        let request = Message::User { text: caller.turn.request.clone(), images };
+        let request = request_with(&caller.turn, files);
         let opening = system.opening;
         let room = room(&model.client, &system.text, &tools).saturating_sub(opening.iter().map(Message::tokens).sum());
         history.fit(room * 3 / 4, &caller.turn, model).await?;
         let steps = steps_of(&caller.turn).unwrap_or_default();
         let unfinished = history.unfinished_steps();
+        history.show_pictures(earlier_pictures);
         let history = history.into_turns();
         let exchange = Exchange {
             model,
@@ -143,8 +211,8 @@ impl Agent {
             so_far,
             unattended: follows_skill,
         };
-        let turn = Arc::new(RunningTurn { caller, speaker: speaker.clone(), model: model.clone() });
-        exchange.run(&LiveTools { agent: self, turn }).await
+        let turn = Arc::new(RunningTurn::new(caller, speaker.clone(), model.clone(), activity));
+        exchange.run(&LiveTools { agent: self, turn, take_arrivals }).await
     }
 }
 

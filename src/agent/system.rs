@@ -65,11 +65,22 @@ pub fn system_prompt(tx: &HomeTx, rules: &ChatRules, scope: Scope, window: usize
     let opening_advice = latest(advice_file, |it| it.holds_in(scope), share);
     let opening_preferences = latest(preferences, |_| true, share);
 
+    let shared = match scope {
+        Scope::Owner => tx.db.shared_notes(None)?,
+        Scope::Guest(_) => Vec::new(),
+        Scope::Group(chat) => tx.db.shared_notes(Some(chat))?,
+    };
+    let notes = tx.files.notes_in_view(scope, &shared, budget)?;
+    let whole: Vec<_> = notes.whole.iter().map(|(path, text)| format!("{path}:\n{}", prompts::as_text(text))).collect();
     // What the owner approved comes last, where small models heed it most.
     let parts = [
         base,
         Some(prompts::piece("system-parts", place, &[])),
-        piece("memories", &tx.files.memory_index(scope, budget)?),
+        (!is_small).then(|| prompts::piece("system-parts", "commands", &[])),
+        (!is_small && scope == Scope::Owner).then(|| prompts::piece("system-parts", "owners-commands", &[])),
+        is_small.then(|| prompts::piece("system-parts", "few-commands", &[])),
+        piece("notes", &whole.join("\n\n")),
+        piece("memories", &notes.index),
         piece("skills", &tx.files.skill_index(budget)?),
         tx.settings.learning.cite_lessons.then(|| prompts::piece("system-parts", "cite", &[])),
         piece("project", &lines::without(project, &opening_rules)),

@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use crate::{
     llm::{Message, Model, ToolSpec, estimate_tokens},
     prompts,
-    text::clip,
 };
 
 const MIN_CUT_CHARS: usize = 200;
@@ -48,8 +47,11 @@ impl Transcript {
             if length <= 4 * MIN_CUT_CHARS {
                 return;
             }
-            *longest =
-                prompts::piece("system-parts", "cut", &[("text", &clip(longest, length * 3 / 4 - MIN_CUT_CHARS))]);
+            *longest = prompts::piece(
+                "system-parts",
+                "cut",
+                &[("text", &prompts::clip_closed(longest, length * 3 / 4 - MIN_CUT_CHARS))],
+            );
         }
     }
 }

@@ -13,9 +13,10 @@ use super::{
     authorize::is_authorized,
     changes::obstacle,
     decision::{Asker, Decision, DecisionRequest, DecisionState},
-    plan, receipt,
+    note_cards, plan, receipt,
 };
 use crate::{
+    access::Caller,
     domain::{authority::Authority, ids::DecisionId, path::Area, work::TurnOrigin},
     home::{Home, HomeTx},
     lessons::{DecisionOutcome, FileEdit, Transition, change_lesson, take_hand_edits},
@@ -45,6 +46,14 @@ impl DecisionQueue for Applier {
         let receipt_to = (turn.origin != TurnOrigin::WrapUp).then_some(turn.conversation);
         let asker = Asker { receipt_to, turn: Some(turn.id), ..Asker::new(turn.user, Authority::OwnNote) };
         tx.db.add_decision(&DecisionRequest::Save { change, text }, asker)
+    }
+
+    fn offer_note(&self, tx: &HomeTx, turn: &Turn, change: NoteChange) -> Result<()> {
+        note_cards::offer(tx, turn, change)
+    }
+
+    fn was_taken_back(&self, tx: &HomeTx, caller: &Caller, text: &str, or_removed: bool) -> Result<bool> {
+        note_cards::was_taken_back(tx, caller, text, or_removed)
     }
 
     fn problem_of(&self, tx: &HomeTx, id: DecisionId) -> Result<Option<String>> {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::decision::{Asker, Decision, DecisionRequest};
-use crate::{domain::authority::Authority, home::HomeTx};
+use crate::{access::Caller, domain::authority::Authority, home::HomeTx};
 
 pub fn is_authorized(tx: &HomeTx, request: &DecisionRequest, asker: &Asker) -> Result<bool> {
     Ok(match (asker.authority, request) {
@@ -12,9 +12,7 @@ pub fn is_authorized(tx: &HomeTx, request: &DecisionRequest, asker: &Asker) -> R
         (Authority::OwnNote, DecisionRequest::Save { change, .. }) => match asker.turn {
             Some(turn) => {
                 let turn = tx.db.turn(turn)?;
-                turn.user == asker.user
-                    && change.path.is_note()
-                    && change.path.is_memory_of(tx.scope(turn.conversation.chat)?)
+                turn.user == asker.user && change.path.is_note() && Caller::of(tx, turn)?.sees(&change.path)
             }
             None => false,
         },

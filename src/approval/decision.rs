@@ -24,6 +24,8 @@ use crate::{
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum DecisionState {
+    /// A change to a note that waits for a tap on its card.
+    Offered,
     Wanted,
     /// Its outcome is stored; the files may or may not be written.
     Planned,

@@ -6,6 +6,7 @@ mod authorize;
 mod changes;
 mod decision;
 mod end_dates;
+mod note_cards;
 mod plan;
 mod receipt;
 
@@ -15,6 +16,7 @@ pub use self::{
     changes::{diff_of, lost_lines, obstacle},
     decision::{Asker, Decision, DecisionRequest, DecisionState},
     end_dates::end_due_lessons,
+    note_cards::answer_note_card,
     plan::follow_migration,
     receipt::{receipt, summary},
 };

@@ -3,14 +3,22 @@
 use anyhow::Result;
 
 use super::{
-    changes::lost_lines,
+    changes::{entries_in_words, lost_lines},
     decision::{Decision, DecisionRequest},
 };
 use crate::{
     config::PromptReload,
-    domain::{authority::Authority, buttons::ButtonAction, ids::DecisionId, lines, outgoing::Post, path::Area},
+    domain::{
+        authority::Authority,
+        buttons::ButtonAction,
+        ids::DecisionId,
+        lines,
+        outgoing::Post,
+        path::{Area, HomePath},
+    },
     home::HomeTx,
     lessons::{DecisionEffect, DecisionOutcome, FileEdit, LessonState, Status, rival_of},
+    store::{ReceiptLine, TurnState},
     text::{clip, one_line},
     wording::say,
 };
@@ -52,6 +60,8 @@ pub fn summary(tx: &HomeTx, outcome: &DecisionOutcome) -> String {
             say!(tx, "receipt.to_log")
         }
         (DecisionEffect::Removed, None) => say!(tx, "receipt.retired"),
+        (DecisionEffect::Saved, _) => say!(tx, "receipt.saved"),
+        (DecisionEffect::Removed, Some(edit)) if edit.path.is_note() => say!(tx, "receipt.removed_note"),
         (DecisionEffect::Undone, _) => undone(tx, outcome),
         (effect, first) => {
             say!(tx, format!("receipt.{effect}"), file = first.map(|edit| edit.path.as_str()).unwrap_or_default())
@@ -64,6 +74,8 @@ pub fn summary(tx: &HomeTx, outcome: &DecisionOutcome) -> String {
 fn undone(tx: &HomeTx, outcome: &DecisionOutcome) -> String {
     let count = |text: &Option<String>| lines::entries(text.as_deref().unwrap_or_default()).len();
     match outcome.files.as_slice() {
+        [edit] if edit.path.is_note() && count(&edit.after) < count(&edit.before) => say!(tx, "receipt.undone_save"),
+        [edit] if edit.path.is_note() && count(&edit.after) > count(&edit.before) => say!(tx, "receipt.undone_removal"),
         [edit] if count(&edit.after) < count(&edit.before) => say!(tx, "receipt.undone_out", file = edit.path),
         [edit] | [edit, _] | [_, edit] if count(&edit.after) > count(&edit.before) => {
             say!(tx, "receipt.undone_back", file = edit.path)
@@ -136,12 +148,17 @@ fn rival_waits(tx: &HomeTx, request: &DecisionRequest) -> Result<bool> {
 }
 
 pub(super) fn post(tx: &HomeTx, decision: &Decision, in_checkout: bool) -> Result<()> {
-    // A skip is answered by the next card, and a refused save by the tool's error.
-    let silent = matches!(
-        (&decision.request, &decision.outcome),
-        (DecisionRequest::Skip(_), _) | (DecisionRequest::Save { .. }, None)
-    );
-    let Some(to) = decision.asker.receipt_to.filter(|_| !silent) else { return Ok(()) };
+    // A skip is answered by the next card.
+    let is_skip = matches!(decision.request, DecisionRequest::Skip(_));
+    let Some(to) = decision.asker.receipt_to.filter(|_| !is_skip) else { return Ok(()) };
+    if let (DecisionRequest::Save { change, .. }, Some(turn)) = (&decision.request, decision.asker.turn) {
+        match &decision.outcome {
+            Some(outcome) => return tx.db.add_to_receipt(turn, &note_lines(tx, decision.id, &change.path, outcome)?),
+            // While its turn runs, a refused save is answered by the tool's error.
+            None if tx.db.turn(turn)?.state == TurnState::Running => return Ok(()),
+            None => {}
+        }
+    }
     let mut text = receipt(tx, decision);
     let mut keyboard = Vec::new();
     if let Some(outcome) = &decision.outcome {
@@ -155,6 +172,22 @@ pub(super) fn post(tx: &HomeTx, decision: &Decision, in_checkout: bool) -> Resul
     let silent = decision.asker.authority == Authority::EndDate;
     let post = tx.db.post(&Post { silent, ..Post::notice(to, text).with_keyboard(keyboard) })?;
     tx.db.note_receipt(decision.id, post)
+}
+
+fn note_lines(tx: &HomeTx, id: DecisionId, path: &HomePath, outcome: &DecisionOutcome) -> Result<Vec<ReceiptLine>> {
+    let head = match outcome.effect {
+        DecisionEffect::Removed => say!(tx, "receipt.removed_note"),
+        _ if tx.db.shared_notes(None)?.contains(path) => say!(tx, "receipt.saved_shared", name = path.stem()),
+        _ => say!(tx, "receipt.saved"),
+    };
+    let undo = Some(ButtonAction::Undo(id).button(say!(tx, "button.undo")));
+    let mut lines =
+        vec![ReceiptLine { head, text: clip(&entries_in_words(&outcome.text), SHOWN), undo, decision: Some(id) }];
+    let lost = lost_lines(&outcome.files);
+    if outcome.effect == DecisionEffect::Saved && !lost.is_empty() {
+        lines.push(ReceiptLine { head: say!(tx, "receipt.replaces"), text: lost, undo: None, decision: None });
+    }
+    Ok(lines)
 }
 
 pub(super) fn log_line(tx: &HomeTx, decision: &Decision) -> String {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
+use tokio::sync::watch;
 
 use super::cases::SeededTurn;
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
     home::HomeTx,
     lessons::ChatRules,
     llm::{Message, Reply, ToolCall},
-    prompts::{as_text, tagged},
+    prompts::as_text,
     speech::Speaker,
     store::{NewMessage, NewTurn, Purpose, Turn, TurnState},
     telegram::plain_text,
@@ -33,7 +34,7 @@ pub(super) async fn seed(agent: &Agent, user: UserId, seeded: &SeededTurn, numbe
     };
     let (speaker, caller) = agent.home.write(start).await?;
     let model = BudgetedModel::new(&agent.home, agent.home.setup().chat_model()?, Purpose::Chat, user);
-    let running = Arc::new(RunningTurn { caller: caller.clone(), speaker, model });
+    let running = Arc::new(RunningTurn::new(caller.clone(), speaker, model, watch::Sender::default()));
     let mut steps = Vec::new();
     if let Some(call) = &seeded.call {
         let id = format!("call_{}", caller.turn.id);
@@ -54,7 +55,7 @@ pub(super) async fn seed(agent: &Agent, user: UserId, seeded: &SeededTurn, numbe
 
 fn begin(tx: &HomeTx, user: UserId, ask: &str, number: MessageId) -> Result<Turn> {
     let conversation = Conversation::of(user.dm());
-    let now = tagged("now", &[], &tx.local(tx.now).format("%a %Y-%m-%d %H:%M %Z").to_string());
+    let now = tx.tagged_time("now", tx.now);
     let turn = tx.db.begin_turn(&NewTurn {
         conversation,
         session: tx.db.conversation(conversation)?.session,

@@ -36,7 +36,6 @@ use crate::{
     reflection::Busy,
     sandbox,
     store::NewerFormat,
-    text::escape_markdown,
 };
 
 pub fn main() -> ExitCode {
@@ -95,7 +94,7 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::Todos { command } => {
             view(&sources, json, move |tx| commands::todos(tx, command.map(|Todos::Done { id }| id))).await?
         }
-        Command::Skills(Skills::List) => view(&sources, json, skills).await?,
+        Command::Skills(Skills::List) => view(&sources, json, |tx| commands::skills(tx, "", true)).await?,
         Command::Report { out } => learning::report(&open(&sources).await?.0, &out).await?,
         Command::Undo { id } => decide(&sources, json, move |tx| commands::undo(tx, id)).await?,
         Command::Lessons(command) => decide(&sources, json, move |tx| commands::lessons(tx, command)).await?,
@@ -126,14 +125,4 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::ChildTask { .. } => {}
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn skills(tx: &HomeTx) -> Result<View> {
-    let skills = tx.files.all_skills()?;
-    let lines = skills.iter().map(|skill| {
-        let problem = skill.problem.as_ref().map(|problem| format!("\n  problem: {problem}")).unwrap_or_default();
-        escape_markdown(&format!("{}: {}{problem}", skill.name, skill.description.as_deref().unwrap_or("(not loaded)")))
-    });
-    let rows = skills.iter().map(serde_json::to_value).collect::<Result<_, _>>()?;
-    Ok(View { markdown: lines.collect::<Vec<_>>().join("\n"), rows, ..View::default() })
 }

@@ -20,7 +20,7 @@ pub async fn search(home: &Home, query: &str, limit: usize, json: bool) -> Resul
     let (query, zone) = (SearchQuery::parse(query), home.setup().settings.timezone);
     let entry = |hit: &SearchHit| {
         let place = match &hit.place {
-            HitSource::Note { path } => path.to_string(),
+            HitSource::Note { path, .. } => path.to_string(),
             HitSource::Message { chat_id, time, speaker, .. } => {
                 format!("{} {speaker}, in chat {chat_id}", time.with_timezone(&zone).format("%Y-%m-%d %H:%M"))
             }

@@ -21,10 +21,12 @@ pub fn set_access(tx: &HomeTx, id: i64, allowed: bool) -> Result<String> {
     if !allowed {
         return Ok(say!(tx, "access.denied", id = id));
     }
-    Ok(match access::policy(tx)? {
-        Policy::OwnerOnly => say!(tx, "access.allowed_later", id = id),
-        _ => say!(tx, "access.allowed", id = id),
-    })
+    if access::policy(tx)? != Policy::OwnerOnly {
+        return Ok(say!(tx, "access.allowed", id = id));
+    }
+    // The list comes into force with it, so the owner is shown who else is on it.
+    let policy = policy(tx, Some(Policy::Allowlist))?;
+    Ok(format!("{}\n\n{policy}", say!(tx, "access.allowed", id = id)))
 }
 
 pub fn policy(tx: &HomeTx, new: Option<Policy>) -> Result<String> {

@@ -13,7 +13,7 @@ use crate::{
     forget::{ask_to_forget, make_message_private},
     home::HomeTx,
     reflection::{report_unfinished_wrap_up, stop_keeping_cards},
-    reminders::{scheduler, scheduler::reminder_post},
+    reminders::{reminder_post, scheduler},
     store::{ConversationState, QueuedWork, StoredMessage, TurnState},
     wording::say,
 };
@@ -43,7 +43,7 @@ pub fn stop(tx: &HomeTx, message: &Incoming) -> Result<String> {
         stop_keeping_cards(tx, &turn)?;
         stopped = true;
         match work {
-            Work::Reminder { text, due } => tx.db.post(&reminder_post(tx, &turn, &text, due, None)).map(drop)?,
+            Work::Reminder { text, due, .. } => tx.db.post(&reminder_post(tx, &turn, &text, due, None)).map(drop)?,
             Work::WrapUp { .. } => report_unfinished_wrap_up(tx, &turn)?,
             Work::Message(_) => {}
         }
@@ -72,7 +72,7 @@ pub fn retry(tx: &HomeTx, message: &Incoming) -> Result<Option<String>> {
 }
 
 /// The group talk that a withdrawn turn was shown has left the history with it.
-fn hear_again(tx: &HomeTx, here: Conversation) -> Result<()> {
+pub fn hear_again(tx: &HomeTx, here: Conversation) -> Result<()> {
     let before = tx.db.last_turn(here)?.map(|turn| tx.db.messages_of_turn(turn.id)).transpose()?;
     let heard_to = before.unwrap_or_default().first().map_or(0, |message| message.row);
     tx.db.update_conversation(here, |state| state.heard_to = state.heard_to.min(heard_to))

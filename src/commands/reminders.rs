@@ -14,7 +14,7 @@ use crate::{
 const MAX_SHOWN: usize = 40;
 
 pub fn reminders(tx: &HomeTx, here: Conversation) -> Result<View> {
-    let all = tx.db.reminders_in(here.chat)?;
+    let all = tx.db.reminders_in(here.chat, tx.scope(here.chat)?)?;
     if all.is_empty() {
         return Ok(View::of(say!(tx, "reminders.none")));
     }

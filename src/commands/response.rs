@@ -1,12 +1,16 @@
 //! What a command gives back, for the chat or the shell to show or carry out.
 
+use anyhow::Result;
+
 use crate::{
     approval::DecisionRequest,
     domain::{
         Refused,
+        conversation::Conversation,
         ids::LessonId,
-        outgoing::{Button, Keyboard},
+        outgoing::{Button, Keyboard, Post},
     },
+    home::HomeTx,
 };
 
 #[derive(Default)]
@@ -20,6 +24,10 @@ pub struct View {
 impl View {
     pub(super) fn of(markdown: String) -> Self {
         Self { markdown, ..Self::default() }
+    }
+
+    pub fn send(self, tx: &HomeTx, to: Conversation) -> Result<()> {
+        tx.db.post(&Post::notice(to, self.markdown).with_keyboard(self.keyboard)).map(drop)
     }
 
     /// Short ones, in rows that fit a phone.

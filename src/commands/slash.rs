@@ -11,7 +11,7 @@ use super::{
     admin, conversation, history,
     lessons::{self, LessonsCommand},
     response::{Response, View, refusal},
-    status, todos, why,
+    share, status, todos, why,
 };
 use crate::{
     approval::Asker,
@@ -19,11 +19,11 @@ use crate::{
         authority::Authority,
         conversation::Scope,
         event::Incoming,
-        outgoing::Post,
         work::{Job, RunTrigger},
     },
     home::HomeTx,
     review::{begin_review, end_review},
+    text::clip,
     wording::{Markdown, Words, say},
 };
 
@@ -40,14 +40,20 @@ pub enum Slash {
     Private,
     Forget,
     Reminders,
+    Files,
     Help,
+    Memory,
+    Todos,
+    Skills,
     Reflect,
     Lessons,
     Why,
     History,
     Undo,
-    Todos,
     Report,
+    Model,
+    Timezone,
+    Usage,
     Status,
     Reload,
     Pause,
@@ -55,6 +61,8 @@ pub enum Slash {
     Allow,
     Deny,
     Policy,
+    Share,
+    Unshare,
 }
 
 impl Slash {
@@ -105,15 +113,14 @@ pub fn run(tx: &HomeTx, message: &Incoming, command: Slash, rest: &str) -> Resul
     let (here, user) = (message.conversation, message.from.id);
     let owner_alone = tx.scope(here.chat)? == Scope::Owner && tx.is_owner(user)?;
     // The id of a group is known nowhere but in the group.
-    let about_this_group =
-        here.chat.is_group() && tx.is_owner(user)? && matches!(command, Slash::Allow | Slash::Deny) && rest.is_empty();
+    let about_this_group = tx.is_owner(user)?
+        && (matches!(command, Slash::Allow | Slash::Deny) && rest.is_empty()
+            || matches!(command, Slash::Share | Slash::Unshare));
     if !(command.is_for_anyone() || owner_alone || about_this_group) {
         return tx.tell(here, say!(tx, "command.owner_only"));
     }
     match respond(tx, message, command, rest, owner_alone)? {
-        Some(Response::Show(view)) => {
-            tx.db.post(&Post::notice(here, view.markdown).with_keyboard(view.keyboard)).map(drop)
-        }
+        Some(Response::Show(view)) => view.send(tx, here),
         Some(Response::Decide(request)) => {
             tx.db.add_decision(&request, Asker::new(user, Authority::Owner).with_receipt(here)).map(drop)
         }
@@ -175,6 +182,15 @@ fn respond(tx: &HomeTx, message: &Incoming, command: Slash, rest: &str, owner_al
             let done = (!rest.is_empty()).then(|| id().ok_or_else(misused)).transpose()?;
             Some(Response::Show(todos(tx, done)?))
         }
+        Slash::Files => Some(Response::Show(super::files::files(tx, here, rest)?)),
+        Slash::Memory => Some(Response::Show(super::memory::memory(tx, rest, 0)?)),
+        Slash::Skills => Some(Response::Show(super::skills::skills(tx, rest, false)?)),
+        Slash::Timezone => Some(Response::Show(super::timezone::timezone(tx, rest)?)),
+        Slash::Usage => text(super::usage::usage(tx)?),
+        Slash::Share => text(share::share(tx, here.chat, rest)?),
+        Slash::Unshare => text(share::unshare(tx, here.chat, rest)?),
+        Slash::Model if rest.is_empty() => job(Job::ListModels)?,
+        Slash::Model => job(Job::ChooseModel(clip(rest, 200)))?,
         Slash::Report => job(Job::Report)?,
         Slash::Status => job(Job::Status)?,
         Slash::Reload => job(Job::Reload)?,
@@ -195,6 +211,17 @@ fn respond(tx: &HomeTx, message: &Incoming, command: Slash, rest: &str, owner_al
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn the_model_is_told_of_every_command() {
+        let told =
+            ["commands", "owners-commands"].map(|heading| crate::prompts::piece("system-parts", heading, &[])).concat();
+        for command in Slash::iter().filter(|command| *command != Slash::Start) {
+            assert!(told.contains(&format!("/{command}")), "{command}");
+        }
+    }
+
     #[test]
     fn arguments_are_read_as_a_phone_types_them() {
         assert_eq!(super::arguments("pin #7"), ["pin", "#7"]);

@@ -7,16 +7,21 @@ use super::response::View;
 use crate::{
     access,
     domain::{
+        buttons::ButtonAction,
         clock::Time,
+        ids::ChatId,
         work::{Job, RunTrigger},
     },
     home::HomeTx,
     lessons::{Rulebook, Run},
     store::{Purpose, StateKey},
+    text::clip,
+    trust::Permit,
     wording::{Markdown, fenced, say},
 };
 
 const RUNS_SHOWN: usize = 7;
+const MAX_PERMIT_BUTTONS: usize = 40;
 
 fn outcome(tx: &HomeTx, run: &Run) -> Markdown {
     Markdown(say!(tx, format!("outcome.{}", run.outcome), why = run.error.as_deref().unwrap_or_default()))
@@ -61,7 +66,7 @@ pub fn status(
     started: Time,
     last_poll: Option<Time>,
     servers: &[(String, Result<usize, String>)],
-) -> Result<String> {
+) -> Result<View> {
     let (settings, rulebook) = (tx.settings, Rulebook::in_force(tx));
     let spent = |purpose, limit: Option<u64>| -> Result<String> {
         let tokens = tx.db.tokens(tx.today(), purpose, None)?;
@@ -95,8 +100,18 @@ pub fn status(
         Ok(count) => say!(tx, "status.server", name = name, count = count),
         Err(why) => say!(tx, "status.server_down", name = name, why = why),
     }));
+    let permits = tx.db.permits()?;
+    let named = |(_, chat, permit): &(i64, Option<ChatId>, Permit)| match chat {
+        Some(chat) => format!("{} ({chat})", permit.name()),
+        None => permit.name().to_owned(),
+    };
+    if !permits.is_empty() {
+        lines.push(say!(tx, "status.permits", names = permits.iter().map(named).collect::<Vec<_>>().join(", ")));
+    }
+    let revoke = |it: &(i64, _, _)| vec![ButtonAction::Revoke(it.0).button(format!("↩️ {}", clip(&named(it), 40)))];
+    let keyboard = permits.iter().take(MAX_PERMIT_BUTTONS).map(revoke).collect();
     if let Some(waiting) = rulebook.waiting_change()? {
         lines.push(format!("\n{}\n{}", say!(tx, "status.held"), fenced("diff", &waiting)));
     }
-    Ok(lines.join("\n"))
+    Ok(View { keyboard, ..View::of(lines.join("\n")) })
 }

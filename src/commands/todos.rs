@@ -7,6 +7,7 @@ use crate::{
     domain::buttons::ButtonAction,
     home::HomeTx,
     lessons::Severity,
+    reminders::day_in_words,
     text::{clip, one_line},
     wording::say,
 };
@@ -21,7 +22,12 @@ pub fn todos(tx: &HomeTx, done: Option<i64>) -> Result<View> {
     let (open, mut lines, mut rows) = (tx.db.open_todos()?, Vec::new(), Vec::new());
     for todo in &open {
         let mark = if todo.priority == Severity::High { "❗ " } else { "" };
-        lines.push(say!(tx, "todos.item", id = todo.id, title = format!("{mark}{}", todo.title)));
+        let due = match todo.due {
+            Some(day) if day < tx.today() => format!(" · {}", say!(tx, "todos.overdue", day = day_in_words(tx, day))),
+            Some(day) => format!(" · {}", say!(tx, "todos.due", day = day_in_words(tx, day))),
+            None => String::new(),
+        };
+        lines.push(say!(tx, "todos.item", id = todo.id, title = format!("{mark}{}", todo.title)) + &due);
         for source in &todo.sources {
             lines.push(say!(
                 tx,
@@ -37,5 +43,5 @@ pub fn todos(tx: &HomeTx, done: Option<i64>) -> Result<View> {
     lines.extend(open.is_empty().then(|| say!(tx, "todos.none")));
     let markdown =
         done.map(|id| say!(tx, "todos.closed", id = id)).into_iter().chain(lines).collect::<Vec<_>>().join("\n");
-    Ok(View { markdown, rows, keyboard: buttons.chunks(5).map(<[_]>::to_vec).collect() })
+    Ok(View { rows, ..View::of(markdown).with_buttons(&buttons) })
 }

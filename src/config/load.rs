@@ -97,12 +97,16 @@ fn settings(sources: &Sources, variables: &Variables, home: PathBuf) -> Result<S
         transcription: models::transcription(variables, model.as_ref(), &network)?,
         model,
         timezone: variables.parsed("EXAMEN_TIMEZONE", timezone)?.unwrap_or_else(|| system_timezone(sources)),
+        model_is_flagged: ["EXAMEN_MODEL", "EXAMEN_BASE_URL", "EXAMEN_PROVIDER"]
+            .iter()
+            .any(|name| sources.flags.contains_key(*name)),
         language: variables.parsed("EXAMEN_LANGUAGE", language)?,
         reflection_cron: variables.parsed("EXAMEN_REFLECTION_CRON", cron)?.unwrap_or_else(|| "0 3 * * *".into()),
         access: access(variables)?,
         prompt_reload: variables.parsed("EXAMEN_PROMPT_RELOAD", prompt_reload)?.unwrap_or_default(),
         streaming: variables.parsed("EXAMEN_STREAMING", Found::switch)?.unwrap_or(true),
         limits: yaml.group("limits")?,
+        prices: yaml.group("prices")?,
         learning: yaml.group("learning")?,
         housekeeping: yaml.group("housekeeping")?,
         web: web(variables)?,
@@ -237,6 +241,7 @@ fn check_ranges(settings: &Settings, yaml: &Yaml) -> Result<()> {
     within!(1..=1000 => learning.ignored_digests, learning.promote_after, housekeeping.recurring_count);
     within!(0..=1000 => housekeeping.max_entries, housekeeping.max_removals, learning.lessons_per_run);
     within!(1000..=1_000_000_000 => limits.turn_tokens);
+    within!(0..=1_000_000 => limits.files_mb, limits.guest_files_mb);
     within!(1..=20 => learning.digest_items);
     within!(0..=20 => learning.replay_cases, learning.replay_controls);
     within!(0..=23 => learning.quiet_from, learning.quiet_until);

@@ -1,5 +1,6 @@
 //! Settings, from wherever the owner wrote them to validated values. No error repeats a value, which may be a secret.
 
+mod choices;
 mod env_file;
 mod file;
 mod load;
@@ -16,6 +17,7 @@ mod variables;
 mod yaml;
 mod yaml_size;
 
+pub use choices::Choices;
 pub use env_file::save_env;
 pub use network::Network;
 pub use secrets::names_a_secret;

@@ -26,6 +26,8 @@ pub struct Settings {
     pub owner: Option<UserId>,
     /// Absent in a home that is not set up yet; commands that need no model still work there.
     pub model: Option<ModelSettings>,
+    /// A flag names it, which outranks a choice made in chat.
+    pub model_is_flagged: bool,
     pub reflection_model: Option<ModelSettings>,
     pub fallback_model: Option<ModelSettings>,
     pub transcription: Option<TranscriptionSettings>,
@@ -38,6 +40,8 @@ pub struct Settings {
     pub prompt_reload: PromptReload,
     pub streaming: bool,
     pub limits: Limits,
+    /// By the name of the model.
+    pub prices: BTreeMap<String, Price>,
     pub learning: Learning,
     pub housekeeping: Housekeeping,
     pub web: WebSettings,
@@ -157,9 +161,24 @@ group!(Limits {
     /// All chats together.
     daily_tokens: Option<u64> = None,
     /// Each person but the owner.
-    guest_daily_tokens: Option<u64> = None,
+    guest_daily_tokens: Option<u64> = Some(1_000_000),
+all_guests_daily_tokens: Option<u64> = Some(3_000_000),
     guest_messages_per_minute: u32 = 20,
+    /// Kept files: the owner's, and as much again for all other chats together.
+    files_mb: u64 = 500,
+    /// Kept files of each other chat.
+    guest_files_mb: u64 = 50,
 });
+
+/// Dollars for a million tokens.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Price {
+    pub input: f64,
+    /// By default the same as `input`.
+    pub cached: Option<f64>,
+    pub output: f64,
+}
 
 group!(Learning {
     daily_tokens: u64 = 300_000,

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::text::{clip, one_line, secrets::Redactor};
 
-const GROUPS: [&str; 6] = ["limits", "learning", "housekeeping", "web", "backups", "mcpServers"];
+const GROUPS: [&str; 7] = ["limits", "prices", "learning", "housekeeping", "web", "backups", "mcpServers"];
 
 #[derive(Default)]
 pub(super) struct Yaml {

@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::Result;
+use chrono::NaiveDate;
 
 use super::{
     channel::{Channel, TerminalOutput},
@@ -14,14 +15,20 @@ use super::{
 };
 use crate::{
     domain::{
-        ids::{ChatId, MessageId},
+        ids::{ChatId, MessageId, UserId},
         outgoing::{Post, PostAction},
+        work::MessageOrigin,
     },
-    store::{self, Db, NewMessage, QueuedPost, StoredMessage},
+    home::HomeTx,
+    store::{self, Db, NewMessage, QueuedPost, StateKey, StoredMessage},
     telegram::{Failure, Part, SendOptions, Telegram, plain_text, render},
+    text::{clip, one_line},
+    wording::{Markdown, say},
 };
 
 const FIRST_WAIT: Duration = Duration::from_millis(500);
+/// In a day, so that a crowd of strangers who block the bot can't flood the owner.
+const MAX_REFUSALS_TOLD: usize = 10;
 const MAX_WAIT: Duration = Duration::from_secs(10);
 
 /// Before each resend after a server error. They are few, because each may be a duplicate.
@@ -37,7 +44,9 @@ fn next(db: &Db, chat: ChatId) -> Result<NextPost> {
         db.update_request(approval_request, |approval_request| approval_request.shown = true)
     })?;
     let target = match queued.post.action {
-        PostAction::Edit(post) | PostAction::SetKeyboard(post) => db.sent_message(queued.post.to, post)?,
+        PostAction::Edit(post) | PostAction::SetKeyboard(post) | PostAction::Delete(post) => {
+            db.sent_message(queued.post.to, post)?
+        }
         _ => None,
     };
     Ok(Some((queued, target)))
@@ -47,7 +56,8 @@ enum SendOutcome {
     Delivered(Option<MessageId>),
     /// It may have arrived, and has been sent as often as it may be.
     Unconfirmed,
-    GivenUp,
+    /// With the reason.
+    GivenUp(String),
     Moved(ChatId),
     Stopping,
 }
@@ -80,7 +90,11 @@ pub(super) async fn work(shared: &Shared, chat: ChatId) -> Result<()> {
             let (number, last) = match outcome {
                 SendOutcome::Delivered(number) => (Some(number), last),
                 SendOutcome::Unconfirmed => (None, last),
-                SendOutcome::GivenUp => (None, true),
+                SendOutcome::GivenUp(why) => {
+                    let post = post.clone();
+                    shared.services.home.write(move |tx| tell_owner_of_refusal(tx, &post, &why)).await?;
+                    (None, true)
+                }
                 SendOutcome::Moved(to) => {
                     return shared.services.home.write(move |tx| supergroup::migrate(tx, chat, to)).await;
                 }
@@ -108,6 +122,7 @@ pub(super) async fn work(shared: &Shared, chat: ChatId) -> Result<()> {
                         })?;
                     }
                     (PostAction::Edit(_), Some(_), Some(row)) => db.edit_message(row, &sent.markdown)?,
+                    (PostAction::Delete(_), Some(_), Some(row)) => db.remove_message(row)?,
                     _ => {}
                 }
                 if last { db.finish_post(id).and_then(|()| next(db, chat)).map(Break) } else { Ok(Continue(())) }
@@ -119,6 +134,32 @@ pub(super) async fn work(shared: &Shared, chat: ChatId) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Of a reply or a reminder for another chat, at most once a day for each.
+fn tell_owner_of_refusal(tx: &HomeTx, post: &Post, why: &str) -> Result<()> {
+    let (chat, to) = (post.to.chat, tx.owner_conversation()?);
+    let is_speech =
+        matches!(post.origin, MessageOrigin::Reply | MessageOrigin::Reminder) && post.action == PostAction::Send;
+    let mut told: Vec<(ChatId, NaiveDate)> = tx.db.state(StateKey::RefusingChats)?.unwrap_or_default();
+    told.retain(|(_, day)| *day == tx.today());
+    if !is_speech || chat == to.chat || told.len() >= MAX_REFUSALS_TOLD || told.iter().any(|(it, _)| *it == chat) {
+        return Ok(());
+    }
+    told.push((chat, tx.today()));
+    tx.db.set_state(StateKey::RefusingChats, told)?;
+    let place = match chat.is_group() {
+        true => say!(tx, "audience.group", id = chat),
+        false => say!(tx, "audience.guest", name = tx.name_of(UserId(chat.0))?),
+    };
+    let text = match post.origin {
+        MessageOrigin::Reminder => {
+            let text = clip(&one_line(&plain_text(&post.markdown)), 500);
+            say!(tx, "delivery.reminder_refused", place = Markdown(place), why = why, text = text)
+        }
+        _ => say!(tx, "delivery.reply_refused", place = Markdown(place), why = why),
+    };
+    tx.tell(to, text)
 }
 
 /// A sent message must not go out again just because the disk is full, so its record is retried instead.
@@ -159,7 +200,8 @@ async fn send(
         (PostAction::SetKeyboard(_), Some(target)) => {
             telegram.set_keyboard(chat, target.number, &post.keyboard).await.map(|()| None)
         }
-        (PostAction::Edit(_) | PostAction::SetKeyboard(_), None) => Ok(None),
+        (PostAction::Delete(_), Some(target)) => telegram.delete(chat, target.number).await.map(|()| None),
+        (PostAction::Edit(_) | PostAction::SetKeyboard(_) | PostAction::Delete(_), None) => Ok(None),
     }
 }
 
@@ -185,14 +227,14 @@ async fn send_with_retries<F: Future<Output = Result<Option<MessageId>, Failure>
         let wait = match failure {
             Failure::RetryAfter(wait) => wait,
             Failure::Migrated(to) => return SendOutcome::Moved(to),
-            Failure::Refused(_) => return SendOutcome::GivenUp,
+            Failure::Refused(why) => return SendOutcome::GivenUp(why),
             Failure::Uncertain(_) if std::mem::replace(&mut resent, true) => return SendOutcome::Unconfirmed,
             Failure::ServerError(_) if is_message => match server_error_waits.next() {
                 Some(seconds) => Duration::from_secs(seconds),
                 None => return SendOutcome::Unconfirmed,
             },
             // A reaction or an edit that a server never takes must not hold up the messages behind it.
-            _ if !is_message && backoff == MAX_WAIT => return SendOutcome::GivenUp,
+            _ if !is_message && backoff == MAX_WAIT => return SendOutcome::GivenUp(failure.to_string()),
             _ => backoff,
         };
         backoff = (backoff * 2).min(MAX_WAIT);

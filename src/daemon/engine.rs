@@ -96,7 +96,13 @@ impl Engine {
         let (idle_watchers, watchers) = mpsc::unbounded_channel();
         let socket = socket.flatten();
         let reachable = socket.is_some();
-        let dispatcher = Dispatcher { shared: shared.clone(), lanes: Lanes::new(), next_due: None, retry_at: None };
+        let dispatcher = Dispatcher {
+            shared: shared.clone(),
+            lanes: Lanes::new(),
+            ticked_at: started,
+            next_due: None,
+            retry_at: None,
+        };
         Ok(Self { shared, reachable, idle_watchers, dispatcher: tokio::spawn(dispatcher.run(wakes, watchers, socket)) })
     }
 
@@ -118,6 +124,7 @@ impl Engine {
 struct Dispatcher {
     shared: Arc<Shared>,
     lanes: Lanes<Lane>,
+    ticked_at: Time,
     next_due: Option<Time>,
     /// After an error, the schedule is looked at then, whatever is due.
     retry_at: Option<Instant>,
@@ -141,22 +148,23 @@ impl Dispatcher {
             };
             let nudged = async { socket.as_ref()?.recv(&mut buffer).await.ok() };
             let result = tokio::select! {
-                biased;
-                () = shared.stopping.cancelled() => break,
-                Some(wake) = wakes.recv() => self.handle(wake).await,
-                again = self.lanes.ended() => {
-                    if let Some(lane) = again {
-                        self.start(lane);
-                    }
-                    Ok(())
-                }
-                Some(watcher) = watchers.recv() => {
-                    waiting.push(watcher);
-                    Ok(())
-                }
-                Some(_) = nudged => home.store.read(|db| db.wake_all()).await,
-                () = due => self.tick().await,
-            };
+                            biased;
+                            () = shared.stopping.cancelled() => break,
+                            Some(wake) = wakes.recv() => self.handle(wake).await,
+                            again = self.lanes.ended() => {
+                                if let Some(lane) = again {
+                                    self.start(lane);
+                                }
+                                Ok(())
+                            }
+                            Some(watcher) = watchers.recv() => {
+                                waiting.push(watcher);
+                                Ok(())
+                            }
+                            Some(_) = nudged => home.store.read(|db| db.wake_all()).await,
+                            () = due => self.tick().await,
+            () = scheduler::clock_set_back(&home.clock, self.ticked_at) => self.tick().await,
+                        };
             if let Err(error) = result {
                 tracing::error!("{error:#}");
                 self.retry_at = Some(home.clock.instant() + PAUSE_AFTER_ERROR);
@@ -179,6 +187,7 @@ impl Dispatcher {
     }
 
     async fn tick(&mut self) -> Result<()> {
+        self.ticked_at = self.shared.services.home.clock.now();
         let role = self.shared.channel.role();
         let tick = move |tx: &HomeTx| {
             let next_end = if role.serves(tx.owner_conversation()?.chat) { end_due_lessons(tx)? } else { None };
@@ -197,13 +206,21 @@ impl Dispatcher {
         let shared = self.shared.clone();
         let role = self.shared.channel.role();
         let home = &shared.services.home;
+        let _ = home.wakes.send(wake);
         match wake {
             Wake::Inbox(conversation) if role.serves(conversation.chat) => self.start(Lane::Turns(conversation)),
             Wake::Outbox(chat) if role.serves(chat) => self.start(Lane::Delivery(chat)),
             Wake::Inbox(_) | Wake::Outbox(_) if role == ProcessRole::Terminal => nudge(home.files.root()),
-            Wake::Inbox(_) | Wake::Outbox(_) => {}
+            Wake::Inbox(_) | Wake::Outbox(_) | Wake::Permit => {}
             Wake::Stop(conversation) => self.lanes.restart(Lane::Turns(conversation)),
-            Wake::Permit => shared.services.permits.answered(),
+            Wake::Choices => {
+                if home.adopt_choices().await? {
+                    home.write(move |tx| adopt_settings(tx, role)).await?;
+                    if role == ProcessRole::Terminal {
+                        nudge(home.files.root());
+                    }
+                }
+            }
             Wake::Schedule => self.tick().await?,
             Wake::Jobs => {
                 let jobs = home.store.read(|db| db.jobs()).await?;

@@ -13,7 +13,7 @@ use crate::{
     },
     home::{HomeTx, OWNER},
     reflection::stop_keeping_cards,
-    reminders::scheduler::reminder_post,
+    reminders::reminder_post,
     store,
     tools::DecisionQueue,
     wording::say,
@@ -95,7 +95,7 @@ pub(super) fn stop_reply(tx: &HomeTx, press: StopPress) -> Result<()> {
     let Some(running) = inbox.into_iter().find(|queued| queued.turn == Some(turn.id)) else { return Ok(()) };
     stop_keeping_cards(tx, &turn)?;
     match running.work {
-        Work::Reminder { text, due } => tx.db.post(&reminder_post(tx, &turn, &text, due, None)).map(drop),
+        Work::Reminder { text, due, .. } => tx.db.post(&reminder_post(tx, &turn, &text, due, None)).map(drop),
         _ => tx.tell(turn.conversation, say!(tx, "stop.done")),
     }
 }

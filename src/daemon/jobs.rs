@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
-use super::shared::{Shared, adopt_settings};
+use super::{
+    shared::{Shared, adopt_settings},
+    tasks,
+};
 use crate::{
     backup, commands,
     config::Settings,
@@ -76,6 +79,13 @@ async fn run(shared: &Shared, queued: &QueuedJob) -> Result<()> {
             with_progress(home, to, &progress, reflector.test_again(id, &progress)).await?;
             home.write(move |tx| show_again(tx, to, id)).await
         }
+        &Job::Task(id) => tasks::run(shared, id, queued.chat).await,
+        Job::ListModels => commands::list_models(home, to).await,
+        Job::ChooseModel(name) => commands::choose_model(home, to, name).await,
+        Job::Eval => {
+            let text = with_progress(home, to, &progress, commands::eval(&services.agent, &progress)).await?;
+            home.write(move |tx| tx.tell(to, text)).await
+        }
         Job::Propose(lessons) => reflector.propose(to, lessons).await,
         Job::DraftSkill { lesson, name, approval_request } => {
             reflector.draft_skill(*approval_request, *lesson, name.as_deref()).await
@@ -90,7 +100,7 @@ async fn run(shared: &Shared, queued: &QueuedJob) -> Result<()> {
         }
         Job::Status => {
             let (started, last_poll, servers) = (shared.started, *shared.last_poll.borrow(), services.mcp.status());
-            home.write(move |tx| tx.tell(to, commands::status(tx, started, last_poll, &servers)?)).await
+            home.write(move |tx| commands::status(tx, started, last_poll, &servers)?.send(tx, to)).await
         }
         Job::Reload => {
             let sources = services.sources.clone();
@@ -153,6 +163,9 @@ async fn maintain(home: &Home) -> Result<()> {
     let prune = |tx: &HomeTx| {
         tx.files.clear_scratch()?;
         tx.db.prune_updates()?;
+        tx.db.prune_reminders()?;
+        tx.db.prune_addresses()?;
+        tx.db.prune_note_cards()?;
         tx.db.prune_recordings(tx.now - chrono::Duration::days(tx.settings.learning.recording_days.into()))
     };
     home.write(prune).await?;

@@ -1,176 +1,193 @@
-//! Reads a turn's attachments: photos for the model, documents as text, voice notes as their words.
+//! Takes in a turn's attachments: files are kept and referred to, and voice notes become their sender's words.
 
-use std::time::Duration;
+use anyhow::Result;
 
-use anyhow::{Result, anyhow};
-use base64::{Engine as _, prelude::BASE64_STANDARD};
-
-use super::{channel::Channel, shared::Shared};
+use super::{
+    attachment,
+    attachment::{FileTrouble, ReadAttachment, label},
+    shared::Shared,
+};
 use crate::{
+    agent::{MAX_PICTURES, file_chars},
     domain::{
         event::{Attachment, AttachmentKind},
         work::{MessageOrigin, QueuedMessage},
     },
+    files::{FileOrigin, FileView, KeptFile, NewFile, keep, page_list},
     home::HomeTx,
-    llm::{self, Image},
     prompts,
-    store::Turn,
-    telegram::{Failure, MAX_DOWNLOAD_BYTES, Telegram, plain_text},
-    text::clip,
-    wording::{Words, say},
+    store::{StoredMessage, Turn},
+    wording::say,
 };
 
-const MAX_IMAGES: usize = 10;
-/// The smallest limit among the providers, before base64.
-const MAX_IMAGE_BYTES: usize = 3_750_000;
-const MAX_DOCUMENT_CHARS: usize = 200_000;
-const DOWNLOAD_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(5)];
-const MAX_NAMED_PAUSE: Duration = Duration::from_secs(60);
-
-enum MediaContent {
-    Picture(Image),
-    Text(String),
-    Speech(String),
-}
-
+#[derive(Default)]
 pub(super) struct Media {
-    pub images: Vec<Image>,
+    /// The files that there was no room to keep, which only this turn sees.
+    pub unkept: Vec<FileView>,
     /// Nothing could be read, and there were no words besides.
     pub nothing_to_answer: bool,
 }
 
-fn picture(bytes: &[u8]) -> Option<Image> {
-    let mime = match bytes {
-        [0xFF, 0xD8, 0xFF, ..] => "image/jpeg",
-        [0x89, b'P', b'N', b'G', ..] => "image/png",
-        [b'G', b'I', b'F', b'8', ..] => "image/gif",
-        [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => "image/webp",
-        _ => return None,
-    };
-    (bytes.len() <= MAX_IMAGE_BYTES).then(|| Image { mime: mime.into(), base64: BASE64_STANDARD.encode(bytes) })
+/// An attachment of the turn's own messages, or of one that they reply to.
+struct WantedAttachment {
+    /// The message that it belongs to.
+    row: i64,
+    attachment: Attachment,
+    /// From an earlier turn, or from before a restart.
+    kept: Option<KeptFile>,
 }
 
-fn is_picture(attachment: &Attachment) -> bool {
-    attachment.kind == AttachmentKind::Photo
-        || attachment.mime.as_deref().is_some_and(|mime| mime.starts_with("image/") && !mime.contains("svg"))
+/// What the attachments add to the turn, and what their sender is to be told.
+#[derive(Default)]
+struct MediaIntake {
+    request: String,
+    said: String,
+    notices: Vec<String>,
+    readable: usize,
+    pictures: usize,
+    unkept: Vec<FileView>,
 }
 
-async fn download(shared: &Shared, telegram: &Telegram, attachment: &Attachment) -> Result<Vec<u8>, Failure> {
-    for pause in DOWNLOAD_PAUSES {
-        let pause = match telegram.download(&attachment.file_id).await {
-            Err(Failure::RetryAfter(named)) if named <= MAX_NAMED_PAUSE => named,
-            Err(Failure::Unreachable(_) | Failure::Uncertain(_)) => pause,
-            result => return result,
+pub(super) async fn read(shared: &Shared, turn: &Turn, messages: Vec<QueuedMessage>, window: usize) -> Result<Media> {
+    let (home, id, resumed) = (&shared.services.home, turn.id, turn.media_read);
+    let (words, wanted) = home.read(move |tx| Ok((tx.words(), wanted(tx, messages)?))).await?;
+    let (mut intake, count) = (MediaIntake::default(), wanted.len());
+    // One at a time, so that an album of large files is never all in memory.
+    for wanted in
+        wanted.into_iter().filter(|it| !resumed || it.kept.is_none() && it.attachment.kind != AttachmentKind::Voice)
+    {
+        let read = match wanted.kept {
+            Some(_) => None,
+            None => Some(attachment::read(shared, words, &wanted.attachment).await),
         };
-        shared.services.home.clock.sleep(pause).await;
-    }
-    telegram.download(&attachment.file_id).await
-}
-
-/// An error says in the owner's language why it can't be read.
-async fn content(shared: &Shared, words: Words, attachment: &Attachment) -> Result<MediaContent> {
-    let refuse = |markdown: String| anyhow!(plain_text(&markdown));
-    let setup = shared.services.home.setup();
-    let (Channel::Telegram(telegram), false) = (&shared.channel, matches!(attachment.kind, AttachmentKind::Other(_)))
-    else {
-        return Err(refuse(say!(words, "media.kind")));
-    };
-    if attachment.bytes.is_some_and(|bytes| bytes > MAX_DOWNLOAD_BYTES) {
-        return Err(refuse(say!(words, "media.too_large")));
-    }
-    if matches!(attachment.kind, AttachmentKind::Voice | AttachmentKind::Audio) {
-        let transcription =
-            setup.settings.transcription.as_ref().ok_or_else(|| refuse(say!(words, "media.no_transcription")))?;
-        let audio = download(shared, telegram, attachment).await?;
-        return llm::transcribe(transcription, attachment.name.as_deref().unwrap_or("voice.ogg"), audio)
-            .await
-            .map(if attachment.kind == AttachmentKind::Voice { MediaContent::Speech } else { MediaContent::Text });
-    }
-    let bytes = download(shared, telegram, attachment).await?;
-    if let Some(image) = picture(&bytes) {
-        return Ok(MediaContent::Picture(image));
-    }
-    if is_picture(attachment) {
-        return Err(refuse(say!(words, "media.picture")));
-    }
-    let name = attachment.name.as_deref().unwrap_or_default();
-    let document = shared.services.reader.read(name, attachment.mime.as_deref(), bytes).await;
-    let text = document.map_err(|why| refuse(say!(words, why.key())))?.text;
-    let room = setup.chat_model()?.context_tokens().min(MAX_DOCUMENT_CHARS);
-    Ok(MediaContent::Text(match text.chars().nth(room) {
-        Some(_) => prompts::piece("system-parts", "cut", &[("text", &clip(&text, room))]),
-        None => text,
-    }))
-}
-
-fn label(attachment: &Attachment) -> String {
-    match (&attachment.name, &attachment.kind) {
-        (Some(name), _) => clip(name, 100),
-        (None, AttachmentKind::Other(kind)) => kind.clone(),
-        (None, AttachmentKind::Photo) => "photo".into(),
-        (None, AttachmentKind::Voice) => "voice".into(),
-        (None, AttachmentKind::Audio) => "audio".into(),
-        (None, AttachmentKind::Document) => "file".into(),
-    }
-}
-
-/// Adds what the attachments say to the turn's request, and tells the person what couldn't be read.
-pub(super) async fn read(shared: &Shared, turn: &Turn, messages: &[&QueuedMessage]) -> Result<Media> {
-    let home = &shared.services.home;
-    let words = home.read(|tx| Ok(tx.words())).await?;
-    let (mut images, mut results) = (Vec::new(), Vec::new());
-    let attachments =
-        Vec::from_iter(messages.iter().filter_map(|said| Some((said.message, said.attachment.as_ref()?))));
-    // A resumed turn has its texts already; only pictures aren't stored. A file of no stated type may be one.
-    let untyped = |it: &Attachment| {
-        it.kind == AttachmentKind::Document && it.mime.as_ref().is_none_or(|mime| mime == "application/octet-stream")
-    };
-    for &(row, attachment) in attachments.iter().filter(|(_, it)| !turn.media_read || is_picture(it) || untyped(it)) {
-        let content = match content(shared, words, attachment).await {
-            Ok(MediaContent::Picture(_)) if images.len() == MAX_IMAGES => {
-                Err(plain_text(&say!(words, "media.too_many", count = MAX_IMAGES)))
-            }
-            Ok(MediaContent::Picture(image)) => {
-                images.push(image);
-                Ok(MediaContent::Text(String::new()))
-            }
-            other => other.map_err(|error| format!("{error:#}")),
+        let add = move |tx: &HomeTx| {
+            intake.add(tx, &tx.db.turn(id)?, wanted, read, file_chars(window) / count).map(|()| intake)
         };
-        results.push((row, label(attachment), content));
+        intake = home.write(add).await?;
     }
-    let unread = results.iter().filter(|(.., content)| content.is_err()).count();
-    let nothing_to_answer = turn.said.is_empty() && unread == attachments.len();
-    let turn = turn.clone();
-    home.write(move |tx| store(tx, &turn, results)).await?;
-    Ok(Media { images, nothing_to_answer })
+    let MediaIntake { request, said, notices, readable, unkept, .. } = intake;
+    let nothing_to_answer = !resumed && turn.said.is_empty() && readable == 0;
+    home.write(move |tx| match tx.db.add_media(id, &tx.redactor.redact(&request), &said)? && !notices.is_empty() {
+        true => tx.tell(tx.db.turn(id)?.conversation, notices.join("\n")),
+        false => Ok(()),
+    })
+    .await?;
+    Ok(Media { unkept, nothing_to_answer })
 }
 
-fn store(tx: &HomeTx, turn: &Turn, results: Vec<(i64, String, Result<MediaContent, String>)>) -> Result<()> {
-    let (mut request, mut said, mut unread) = (String::new(), String::new(), Vec::new());
-    for (row, name, content) in results {
-        let own = tx.db.message(row)?.is_some_and(|message| message.origin == MessageOrigin::Typed);
-        request.push('\n');
-        request += &match content {
-            Ok(MediaContent::Speech(text)) if own => {
-                let text = tx.redactor.redact(&text);
-                tx.db.add_transcript(row, &text)?;
-                said = format!("{said}\n{text}");
-                prompts::as_text(&text).into_owned()
-            }
-            Ok(MediaContent::Speech(text) | MediaContent::Text(text)) => {
-                tx.db.mark_outside(turn.id)?;
-                prompts::outside(&name, &text)
-            }
-            Ok(MediaContent::Picture(_)) => String::new(),
-            Err(why) => {
-                unread.push(say!(tx, "media.unread", name = name, why = tx.redactor.redact(&why)));
-                prompts::piece("system-parts", "unread", &[("name", &prompts::as_text(&name))])
-            }
-        };
+fn wanted(tx: &HomeTx, messages: Vec<QueuedMessage>) -> Result<Vec<WantedAttachment>> {
+    let mut wanted = Vec::new();
+    for QueuedMessage { message: row, attachment, quoted_attachment, .. } in messages {
+        let Some(message) = tx.db.message(row)? else { continue };
+        let own_file = |attachment: &Attachment| tx.db.file_of_message(row, Some(&attachment.file_id));
+        if let Some(attachment) = quoted_attachment.map(|it| *it) {
+            let original = message
+                .reply_to
+                .map(|number| tx.db.message_numbered(message.conversation.chat, number))
+                .transpose()?
+                .flatten();
+            let kept =
+                original.as_ref().map_or_else(|| own_file(&attachment), |it| tx.db.file_of_message(it.row, None))?;
+            wanted.push(WantedAttachment { row: original.map_or(row, |it| it.row), attachment, kept });
+        }
+        if let Some(attachment) = attachment {
+            wanted.push(WantedAttachment { row, kept: own_file(&attachment)?, attachment });
+        }
     }
-    let running = turn.media_read || tx.db.add_media(turn.id, &tx.redactor.redact(&request), &said)?;
-    if running && !unread.is_empty() {
-        tx.tell(turn.conversation, unread.join("\n"))?;
+    Ok(wanted)
+}
+
+impl MediaIntake {
+    /// `read` is none for a file that is kept already. `chars` is how much of an unkept one is shown.
+    fn add(
+        &mut self,
+        tx: &HomeTx,
+        turn: &Turn,
+        wanted: WantedAttachment,
+        read: Option<Result<ReadAttachment>>,
+        chars: usize,
+    ) -> Result<()> {
+        // It may have been forgotten while it was fetched.
+        let Some(message) = tx.db.message(wanted.row)? else { return Ok(()) };
+        let name = label(&wanted.attachment);
+        match read {
+            None => wanted.kept.map_or(Ok(()), |file| self.show(tx, turn, &file)),
+            Some(Ok(ReadAttachment::Speech(text))) => self.hear(tx, turn, &message, &text),
+            Some(Ok(ReadAttachment::File(file, trouble))) => {
+                let origin = FileOrigin { turn, message: Some(message.row), source: Some(&wanted.attachment.file_id) };
+                self.take(tx, &origin, &file, trouble, chars)
+            }
+            Some(Err(error)) => {
+                self.notices.push(say!(
+                    tx,
+                    "media.unread",
+                    name = name,
+                    why = tx.redactor.redact(&format!("{error:#}"))
+                ));
+                self.refer("unread", &name);
+                Ok(())
+            }
+        }
     }
-    Ok(())
+
+    fn refer(&mut self, piece: &str, name: &str) {
+        self.request += &format!("\n{}", prompts::piece("system-parts", piece, &[("name", &prompts::as_text(name))]));
+    }
+
+    fn hear(&mut self, tx: &HomeTx, turn: &Turn, message: &StoredMessage, text: &str) -> Result<()> {
+        let text = tx.redactor.redact(text);
+        self.readable += 1;
+        if message.origin != MessageOrigin::Typed {
+            self.request += &format!("\n{}", prompts::outside("voice", &text));
+            tx.db.mark_outside(turn.id)?;
+        } else {
+            self.request += &format!("\n{}", prompts::as_text(&text));
+            self.said += &format!("\n{text}");
+        }
+        tx.db.add_transcript(message.row, &text)
+    }
+
+    fn take(
+        &mut self,
+        tx: &HomeTx,
+        origin: &FileOrigin,
+        file: &NewFile,
+        trouble: Option<FileTrouble>,
+        chars: usize,
+    ) -> Result<()> {
+        let (kept, view) = (keep(tx, origin, file)?, FileView::of_unkept(file, chars));
+        let name = kept.as_ref().map_or(&file.name, |kept| &kept.name);
+        self.notices.extend(trouble.as_ref().map(|trouble| match trouble {
+            FileTrouble::Unread(why) if kept.is_some() => {
+                say!(tx, "media.kept_unread", name = name, why = tx.redactor.redact(why))
+            }
+            FileTrouble::Unread(why) => say!(tx, "media.unread", name = name, why = tx.redactor.redact(why)),
+            FileTrouble::KeptAsText => say!(tx, "media.kept_as_text", name = name),
+        }));
+        let (_, unread) = view.pages_without_text();
+        self.notices.extend(
+            (!unread.is_empty()).then(|| say!(tx, "media.unread_pages", name = name, pages = page_list(&unread))),
+        );
+        if let Some(kept) = kept {
+            return self.show(tx, origin.turn, &kept);
+        }
+        self.notices.push(say!(tx, "media.no_room", name = file.name));
+        self.readable += usize::from(!matches!(trouble, Some(FileTrouble::Unread(_))));
+        self.refer("unkept-file", &file.name);
+        self.unkept.push(view);
+        tx.db.mark_outside(origin.turn.id)
+    }
+
+    fn show(&mut self, tx: &HomeTx, turn: &Turn, file: &KeptFile) -> Result<()> {
+        let has_pictures = tx.db.has_pictures(file.id)?;
+        let is_picture = has_pictures && file.unread_pages.is_empty();
+        self.pictures += usize::from(is_picture);
+        if is_picture && self.pictures == MAX_PICTURES + 1 {
+            self.notices.push(say!(tx, "media.too_many", count = MAX_PICTURES));
+        }
+        self.readable += usize::from(file.chars > 0 || has_pictures);
+        self.refer(if file.chars > 0 { "kept-file" } else { "kept-without-text" }, &file.name);
+        tx.db.show_file_in(turn.id, file.id)?;
+        tx.db.mark_outside(turn.id)
+    }
 }

@@ -1,6 +1,8 @@
 //! The wiring: intake, workers, delivery and shutdown. Queues are tables, and channels only wake workers.
 
+mod attachment;
 mod channel;
+mod claim;
 mod delivery;
 mod engine;
 mod health;
@@ -10,6 +12,7 @@ mod lanes;
 mod media;
 mod outages;
 mod polling;
+mod progress;
 mod reminder_taps;
 mod request;
 mod router;
@@ -18,6 +21,7 @@ mod shared;
 mod supergroup;
 mod talk;
 mod taps;
+mod tasks;
 mod turn_end;
 mod turns;
 

@@ -3,9 +3,16 @@
 use anyhow::Result;
 
 use crate::{
-    domain::{buttons::ButtonAction, conversation::Scope, event::Tap, ids::ReminderId, outgoing::Post},
+    domain::{
+        buttons::ButtonAction,
+        conversation::Scope,
+        event::Tap,
+        ids::{ReminderId, TurnId},
+        outgoing::Post,
+        work::TurnOrigin,
+    },
     home::HomeTx,
-    reminders::{Reminder, ReminderState, schedule_in_words},
+    reminders::{Reminder, ReminderState, moment_in_words, schedule_in_words, snooze},
     text::{clip, one_line},
     wording::{Markdown, say},
 };
@@ -51,5 +58,21 @@ pub(super) fn start(tx: &HomeTx, tap: &Tap, id: ReminderId) -> Result<Option<Str
     tx.db.save_reminder(&reminder)?;
     let when = Markdown(schedule_in_words(tx, &reminder));
     tx.tell(tap.conversation, say!(tx, "reminders.started", text = shown_text(tx, tap, &reminder)?, when = when))?;
+    Ok(None)
+}
+
+/// Puts off the reminder that a turn delivered, or without `minutes` takes it as done.
+pub(super) fn settle(tx: &HomeTx, tap: &Tap, turn: TurnId, minutes: Option<u16>) -> Result<Option<String>> {
+    let turn = tx.db.turn(turn)?;
+    if turn.conversation.chat != tap.conversation.chat || turn.origin != TurnOrigin::Reminder {
+        return Ok(Some(say!(tx, "tap.spent")));
+    }
+    if turn.user != tap.from.id && !tx.is_owner(tap.from.id)? {
+        return Ok(Some(say!(tx, "tap.not_yours")));
+    }
+    if let Some(minutes) = minutes {
+        let text = say!(tx, "reminders.snoozed", when = moment_in_words(tx, snooze(tx, &turn, minutes)?));
+        tx.db.post(&Post { silent: true, ..Post::notice(tap.conversation, text) })?;
+    }
     Ok(None)
 }

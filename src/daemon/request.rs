@@ -1,13 +1,10 @@
-//! Claims what waits in a conversation's inbox as one turn, and writes that turn's user message.
+//! Begins a turn, and writes its user message.
 
 use anyhow::Result;
-use chrono::Duration;
 
 use crate::{
-    access,
     domain::{
-        clock::Time,
-        conversation::{Conversation, Scope},
+        conversation::Conversation,
         work::{MessageOrigin, QueuedMessage, TurnOrigin, Work},
     },
     home::HomeTx,
@@ -15,92 +12,10 @@ use crate::{
     prompts,
     prompts::{as_text, tagged},
     reflection::wrap_up_request,
-    store::{NewTurn, QueuedWork, StateKey, Turn},
+    store::{NewTurn, QueuedWork, Turn},
     text::{allowance, clip},
     wording::say,
 };
-
-/// How long after its last photo an album is taken to be whole.
-const ALBUM_PAUSE: std::time::Duration = std::time::Duration::from_millis(900);
-const MAX_OVERHEARD: usize = 30;
-
-pub(super) enum NextWork {
-    Nothing,
-    /// The person is over the rate limit until then.
-    Throttled(Time),
-    /// An album may still be arriving; this many entries wait so far.
-    Gathering(usize, std::time::Duration),
-    Turn(Box<Turn>, Vec<Work>),
-}
-
-/// `gathered` is what the last `Gathering` counted.
-pub(super) fn claim(tx: &HomeTx, here: Conversation, mut gathered: usize) -> Result<NextWork> {
-    loop {
-        let inbox = tx.db.inbox(here)?;
-        let Some(first) = inbox.first() else { return Ok(NextWork::Nothing) };
-        if let Some(turn) = first.turn {
-            // This write fails while the disk is full, before the model is paid for an answer that can't be kept.
-            tx.db.set_state(StateKey::ResumedAt, tx.now)?;
-            return Ok(NextWork::Turn(tx.db.turn(turn)?.into(), tx.db.work_of_turn(turn)?));
-        }
-        if !access::admits(tx, first.user, here.chat)? {
-            tx.db.dequeue(first.id)?;
-            continue;
-        }
-        if tx.scope(here.chat)? != Scope::Owner && tx.db.state(StateKey::Paused)? == Some(true) {
-            return Ok(NextWork::Nothing);
-        }
-        let mut batch = batch(&inbox, first);
-        if batch.len() != gathered && batch.last().and_then(|it| album(it)).is_some() {
-            return Ok(NextWork::Gathering(batch.len(), ALBUM_PAUSE));
-        }
-        let asked: Vec<_> = batch.iter().filter(|it| !is_overheard(it)).filter_map(|it| album(it)).collect();
-        for unasked in batch.extract_if(.., |it| is_overheard(it) && album(it).is_none_or(|it| !asked.contains(&it))) {
-            tx.db.dequeue(unasked.id)?;
-        }
-        if batch.is_empty() {
-            gathered = 0;
-            continue;
-        }
-        if let Some(until) = throttled_until(tx, first)? {
-            return Ok(NextWork::Throttled(until));
-        }
-        match begin(tx, here, &batch)? {
-            Some(claim) => return Ok(claim),
-            None => batch.iter().try_for_each(|it| tx.db.dequeue(it.id).map(drop))?,
-        }
-    }
-}
-
-/// What one person said in a row, and the rest of their albums even if someone spoke in between.
-fn batch<'a>(inbox: &'a [QueuedWork], first: &'a QueuedWork) -> Vec<&'a QueuedWork> {
-    let joins = |it: &QueuedWork| {
-        matches!(it.work, Work::Message(_))
-            && (it.user, it.session, it.private) == (first.user, first.session, first.private)
-    };
-    let (in_a_row, later) = inbox.split_at(inbox.iter().take_while(|it| joins(it)).count().max(1));
-    let albums: Vec<_> = in_a_row.iter().filter_map(album).collect();
-    let strays = later.iter().filter(|it| joins(it) && album(it).is_some_and(|it| albums.contains(&it)));
-    in_a_row.iter().chain(strays).collect()
-}
-
-fn album(queued: &QueuedWork) -> Option<&str> {
-    if let Work::Message(said) = &queued.work { said.album.as_deref() } else { None }
-}
-
-fn is_overheard(queued: &QueuedWork) -> bool {
-    matches!(&queued.work, Work::Message(said) if said.overheard)
-}
-
-/// Past the limit messages wait, and join into one turn; none is dropped.
-fn throttled_until(tx: &HomeTx, queued: &QueuedWork) -> Result<Option<Time>> {
-    if tx.is_owner(queued.user)? {
-        return Ok(None);
-    }
-    let recent = tx.db.turn_times(queued.user, tx.now - Duration::minutes(1))?;
-    let over = recent.len() >= tx.settings.limits.guest_messages_per_minute as usize;
-    Ok(recent.first().filter(|_| over).map(|oldest| *oldest + Duration::seconds(61)))
-}
 
 #[derive(Default)]
 struct UserMessage {
@@ -110,15 +25,11 @@ struct UserMessage {
     private: bool,
 }
 
-fn moment(tx: &HomeTx, tag: &str, time: Time) -> String {
-    tagged(tag, &[], &tx.local(time).format("%a %Y-%m-%d %H:%M %Z").to_string())
-}
-
 /// None if there turns out to be nothing to answer.
-fn begin(tx: &HomeTx, here: Conversation, batch: &[&QueuedWork]) -> Result<Option<NextWork>> {
+pub(super) fn begin(tx: &HomeTx, here: Conversation, batch: &[&QueuedWork]) -> Result<Option<(Turn, Vec<Work>)>> {
     let Some(first) = batch.first() else { return Ok(None) };
     let mut written =
-        UserMessage { lines: vec![moment(tx, "now", tx.now)], private: first.private, ..UserMessage::default() };
+        UserMessage { lines: vec![tx.tagged_time("now", tx.now)], private: first.private, ..UserMessage::default() };
     let works: Vec<Work> = batch.iter().map(|queued| queued.work.clone()).collect();
     let origin = match &first.work {
         Work::Message(said) => {
@@ -130,7 +41,8 @@ fn begin(tx: &HomeTx, here: Conversation, batch: &[&QueuedWork]) -> Result<Optio
             }
             TurnOrigin::Message
         }
-        Work::Reminder { text, .. } => {
+        Work::Reminder { text, exposed, .. } => {
+            written.outside = *exposed;
             written.lines.push(prompts::piece(
                 "system-parts",
                 "reminder",
@@ -148,6 +60,8 @@ fn begin(tx: &HomeTx, here: Conversation, batch: &[&QueuedWork]) -> Result<Optio
             TurnOrigin::WrapUp
         }
     };
+    // A wrap-up is shown no history, and has said for itself what it retells.
+    written.outside |= origin != TurnOrigin::WrapUp && tx.db.is_exposed(here, first.session)?;
     let turn = tx.db.begin_turn(&NewTurn {
         conversation: here,
         session: first.session,
@@ -165,7 +79,7 @@ fn begin(tx: &HomeTx, here: Conversation, batch: &[&QueuedWork]) -> Result<Optio
             tx.db.attach_message(said.message, turn.id)?;
         }
     }
-    Ok(Some(NextWork::Turn(turn.into(), works)))
+    Ok(Some((turn, works)))
 }
 
 fn overheard(tx: &HomeTx, here: Conversation, session: i64, until: i64, written: &mut UserMessage) -> Result<()> {
@@ -194,21 +108,49 @@ fn write_message(tx: &HomeTx, here: Conversation, said: &QueuedMessage, written:
         return Ok(());
     };
     // "Tomorrow" means the day after it was typed, however long the bot was down.
-    written.lines.extend(said.sent_earlier.map(|time| moment(tx, "sent_at", time)));
-    if let Some(quoted) = &said.quoted {
+    written.lines.extend(said.sent_earlier.map(|time| tx.tagged_time("sent_at", time)));
+    if said.quoted.is_some() || said.quoted_attachment.is_some() {
         let original = message.reply_to.map(|number| tx.db.message_numbered(here.chat, number)).transpose()?.flatten();
         written.outside |= original.as_ref().is_none_or(|it| it.origin == MessageOrigin::Forward);
         written.private |= original.is_some_and(|it| it.private);
-        written.lines.push(tagged("quoted", &[], quoted));
+        written.lines.extend(said.quoted.as_deref().map(|quoted| tagged("quoted", &[], quoted)));
     }
     written.private |= message.private;
     written.outside |= message.origin == MessageOrigin::Forward;
     match message.origin {
-        MessageOrigin::Forward => written.lines.push(prompts::outside("forward", &message.text)),
+        MessageOrigin::Forward => {
+            let origin = said.forward.as_ref().map(|it| {
+                format!("forward, by {}, written {}", it.author, tx.local(it.date).format("%a %Y-%m-%d %H:%M"))
+            });
+            written.lines.push(prompts::outside(origin.as_deref().unwrap_or("forward"), &message.text));
+        }
         _ if here.chat.is_group() => written.lines.push(tagged("from", &[("name", &tx.name_of(user)?)], &message.text)),
         _ if message.text.is_empty() => {}
         _ => written.lines.push(as_text(&message.text).into_owned()),
     }
     written.said.extend(Some(message.text).filter(|text| !text.is_empty()));
     Ok(())
+}
+
+const MAX_OVERHEARD: usize = 30;
+
+/// Takes into a running turn the plain messages that its person has sent since. Returns them as one message's text.
+pub(super) fn take_arrivals(tx: &HomeTx, turn: &Turn) -> Result<Option<String>> {
+    let inbox = tx.db.inbox(turn.conversation)?;
+    let Some(first) = inbox.first().filter(|first| first.turn == Some(turn.id)) else { return Ok(None) };
+    let mut lines = Vec::new();
+    for queued in inbox.iter().filter(|it| it.turn.is_none() && it.user == turn.user) {
+        let Work::Message(said) = &queued.work else { break };
+        let is_plain = !said.has_media() && !said.may_continue && !said.overheard && said.after_request.is_none();
+        let mut written = UserMessage { private: queued.private, ..UserMessage::default() };
+        write_message(tx, turn.conversation, said, &mut written)?;
+        if !is_plain || written.outside || written.private != turn.private || queued.session != first.session {
+            break;
+        }
+        tx.db.claim(queued.id, turn.id)?;
+        tx.db.attach_message(said.message, turn.id)?;
+        tx.db.add_to_turn(turn.id, &written.said.join("\n"), &queued.work)?;
+        lines.extend(written.lines);
+    }
+    Ok((!lines.is_empty()).then(|| prompts::piece("system-parts", "meanwhile", &[("text", &lines.join("\n"))])))
 }

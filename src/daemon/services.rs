@@ -16,7 +16,7 @@ use crate::{
     reflection::Reflector,
     review::after_decision,
     sandbox::Sandbox,
-    tools::{Permits, toolbox},
+    tools::toolbox,
     web::Web,
 };
 
@@ -29,7 +29,6 @@ pub struct Services {
     pub mcp: Mcp,
     pub(super) sources: Arc<Sources>,
     pub(super) reader: Reader,
-    pub(super) permits: Permits,
 }
 
 impl Services {
@@ -48,11 +47,10 @@ impl Services {
         let sandbox = Sandbox::new(reader.runner().program(), clock.clone());
         let (home, writer) = Home::open(settings, clock.clone()).await?;
         take_back_again(&home).await?;
-        let (setup, applier, permits) =
-            (home.setup(), Applier::new(home.clone(), writer, after_decision), Permits::default());
+        let (setup, applier) = (home.setup(), Applier::new(home.clone(), writer, after_decision));
         let web = Web::new(&setup.settings.web).with_reader(reader.clone());
         let mcp = Mcp::start(&setup.settings.mcp_servers, &sandbox, clock);
-        let tools = toolbox(&home, Arc::new(applier.clone()), web, mcp.clone(), permits.clone(), reader.runner());
+        let tools = toolbox(&home, Arc::new(applier.clone()), web, mcp.clone(), sandbox, reader.runner());
         let agent = Agent { home: home.clone(), tools: Arc::new(tools) };
         Ok(Self {
             reflector: Reflector::new(agent.clone()),
@@ -62,7 +60,6 @@ impl Services {
             mcp,
             sources: Arc::new(sources),
             reader,
-            permits,
         })
     }
 }

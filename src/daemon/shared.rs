@@ -7,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 use super::{channel::Channel, services::Services};
 use crate::{
     access,
+    config::Choices,
     domain::{clock::Time, work::ProcessRole},
     home::HomeTx,
     reminders::scheduler,
@@ -29,5 +30,6 @@ pub(super) fn adopt_settings(tx: &HomeTx, role: ProcessRole) -> Result<()> {
     if role == ProcessRole::Telegram {
         access::drop_outranked_policy(tx)?;
     }
+    tx.choose(Choices::still_standing)?;
     scheduler::install_builtins(tx)
 }

@@ -5,11 +5,21 @@ use anyhow::Result;
 use super::{reminder_taps, talk::queue_talk};
 use crate::{
     access,
-    approval::{Asker, DecisionRequest, DecisionState, is_authorized},
-    domain::{authority::Authority, buttons::ButtonAction, conversation::Scope, event::Tap, ids::DecisionId},
+    approval::{Asker, DecisionRequest, DecisionState, answer_note_card, is_authorized},
+    commands,
+    domain::{
+        authority::Authority,
+        buttons::ButtonAction,
+        conversation::{Conversation, Scope},
+        event::Tap,
+        ids::DecisionId,
+        outgoing::{Post, PostAction},
+        work::Job,
+    },
     home::HomeTx,
     review::{objection_as_message, on_button},
     store::StateKey,
+    text::escape_markdown,
     wording::say,
 };
 
@@ -37,6 +47,10 @@ pub(super) fn on_tap(tx: &HomeTx, tap: &Tap) -> Result<Option<String>> {
         ButtonAction::Undo(id) => undo(tx, tap, id)?,
         ButtonAction::CancelReminder(id) => reminder_taps::cancel(tx, tap, id)?,
         ButtonAction::StartReminder(id) => reminder_taps::start(tx, tap, id)?,
+        ButtonAction::Snooze(turn, minutes) => once(tx, tap, reminder_taps::settle(tx, tap, turn, Some(minutes))?)?,
+        ButtonAction::ReminderDone(turn) => once(tx, tap, reminder_taps::settle(tx, tap, turn, None)?)?,
+        ButtonAction::NoteCard(id, yes) => once(tx, tap, answer_note_card(tx, tap, id, yes)?)?,
+        ButtonAction::DeleteFile(id) => commands::delete_file(tx, tap, id)?,
         _ if !owner || tx.scope(here.chat)? != Scope::Owner => not_yours,
         ButtonAction::Item(..) | ButtonAction::Confirm(..) => on_button(tx, here, press)?,
         ButtonAction::Complain(about, objection) => match objection_as_message(tx, tap, about, objection)? {
@@ -44,11 +58,63 @@ pub(super) fn on_tap(tx: &HomeTx, tap: &Tap) -> Result<Option<String>> {
             None => spent,
         },
         ButtonAction::CloseTodo(id) if tx.db.close_todo(id)? => {
-            tx.tell(here, say!(tx, "todos.closed", id = id)).map(|()| None)?
+            tell_of_todo(tx, here, id, "todos.done", Some(ButtonAction::ReopenTodo(id)))?
         }
-        ButtonAction::Permit(call, yes) if tx.db.permit_call(call, yes)? => None,
-        ButtonAction::CloseTodo(_) | ButtonAction::Permit(..) => spent,
+        ButtonAction::ReopenTodo(id) if tx.db.reopen_todo(id)? => tell_of_todo(tx, here, id, "todos.reopened", None)?,
+        ButtonAction::Permit(call, yes) if tx.db.permit_call(call, yes)? => once(tx, tap, None)?,
+        ButtonAction::PermitAlways(call) if tx.db.permit_call(call, true)? => {
+            once(tx, tap, permit_always(tx, here, call)?)?
+        }
+        ButtonAction::CloseTodo(_)
+        | ButtonAction::ReopenTodo(_)
+        | ButtonAction::Permit(..)
+        | ButtonAction::PermitAlways(_) => spent,
+        ButtonAction::Revoke(row) => match tx.db.revoke_permit(row)? {
+            Some(permit) => tx.tell(here, say!(tx, "permit.revoked", name = permit.name())).map(|()| None)?,
+            None => spent,
+        },
+        ButtonAction::RemoveEntry(note, entry) => match commands::entry_removal(tx, note, entry)? {
+            Some(request) => {
+                tx.db.add_decision(&request, Asker::new(user, Authority::Owner).with_receipt(here)).map(|_| None)?
+            }
+            None => spent,
+        },
+        ButtonAction::MemoryPage(page) => commands::memory(tx, "", page)?.send(tx, here).map(|()| None)?,
+        ButtonAction::Timezone(zone) => commands::timezone(tx, zone.name())?.send(tx, here).map(|()| None)?,
+        ButtonAction::Model(hash) => match commands::listed_model(tx, hash)? {
+            Some(name) => tx.db.add_job(here.chat, &Job::ChooseModel(name)).map(|_| None)?,
+            None => spent,
+        },
+        ButtonAction::Eval => tx.db.add_job(here.chat, &Job::Eval).and_then(|_| once(tx, tap, None))?,
     })
+}
+
+/// Takes the buttons off a message whose question is answered, which it is unless the tap got a word.
+fn once(tx: &HomeTx, tap: &Tap, word: Option<String>) -> Result<Option<String>> {
+    let message = tx.db.message_numbered(tap.conversation.chat, tap.message)?;
+    if let Some(post) = message.and_then(|it| it.post).filter(|_| word.is_none()) {
+        tx.db.post(&Post::notice(tap.conversation, "").with_action(PostAction::SetKeyboard(post)))?;
+    }
+    Ok(word)
+}
+
+fn tell_of_todo(
+    tx: &HomeTx,
+    here: Conversation,
+    id: i64,
+    head: &str,
+    undo: Option<ButtonAction>,
+) -> Result<Option<String>> {
+    let title = escape_markdown(&tx.db.todo(id)?.map(|todo| todo.title).unwrap_or_default());
+    let keyboard = Vec::from_iter(undo.map(|undo| vec![undo.button(say!(tx, "button.undo"))]));
+    tx.db.post(&Post::notice(here, format!("{}: {title}", say!(tx, head))).with_keyboard(keyboard)).map(|_| None)
+}
+
+fn permit_always(tx: &HomeTx, here: Conversation, call: i64) -> Result<Option<String>> {
+    let Some((chat, permit)) = tx.db.offered_permit(call)? else { return Ok(None) };
+    let undo = ButtonAction::Revoke(tx.db.add_permit(tx.scope(chat)?, &permit)?).button(say!(tx, "button.undo"));
+    let post = Post::notice(here, say!(tx, "permit.granted", name = permit.name())).with_keyboard(vec![vec![undo]]);
+    tx.db.post(&Post { silent: true, ..post }).map(|_| None)
 }
 
 fn undo(tx: &HomeTx, tap: &Tap, id: DecisionId) -> Result<Option<String>> {

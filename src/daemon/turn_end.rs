@@ -14,7 +14,7 @@ use crate::{
     home::{Home, HomeTx},
     llm::ModelError,
     reflection::{may_be_correction, queue_cards, report_unfinished_wrap_up, sounds_like_correction},
-    reminders::scheduler::reminder_post,
+    reminders::reminder_post,
     speech::{Speaker, Speech},
     store::{Purpose, StateKey, Turn, TurnState},
     text::escape_markdown,
@@ -32,7 +32,7 @@ pub(super) fn finish(tx: &HomeTx, turn: &Turn, works: &[Work], finished: &Finish
         reply = reply.with_note(&say!(tx, "turn.cut_off"));
     }
     let post = match works.first() {
-        Some(Work::Reminder { text, due }) => reminder_post(tx, turn, text, *due, Some(&reply)),
+        Some(Work::Reminder { text, due, .. }) => reminder_post(tx, turn, text, *due, Some(&reply)),
         first => {
             if reply.text().is_empty() {
                 reply = reply.with_note(&say!(tx, "turn.silent"));
@@ -47,7 +47,9 @@ pub(super) fn finish(tx: &HomeTx, turn: &Turn, works: &[Work], finished: &Finish
             }
         }
     };
-    tx.db.post(&post)?;
+    if !(finished.already_sent && turn.origin == TurnOrigin::Message) {
+        tx.db.post(&post)?;
+    }
     match &finished.fallback_cause {
         Some(why) => tell_owner_once(tx, why, say!(tx, "turn.fallback", why = why))?,
         None => tx.db.clear_state(StateKey::ModelTrouble)?,
@@ -83,7 +85,7 @@ pub(super) fn fail(
     let here = turn.conversation;
     let to_owner = tx.scope(here.chat)? == Scope::Owner;
     let text = match works.first() {
-        Some(Work::Reminder { text, due }) => {
+        Some(Work::Reminder { text, due, .. }) => {
             return tx.db.post(&reminder_post(tx, turn, text, *due, None)).map(drop);
         }
         Some(Work::WrapUp { asked: false, .. }) => return Ok(()),

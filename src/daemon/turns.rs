@@ -7,21 +7,26 @@ use futures_util::FutureExt;
 use tokio::sync::watch;
 
 use super::{
+    claim::{NextWork, claim},
     media,
-    request::{NextWork, claim},
+    progress::show_progress,
+    request::take_arrivals,
     shared::Shared,
     turn_end::{fail, finish, partial_answer},
 };
 use crate::{
-    agent::PreparedTurn,
+    agent::{PreparedTurn, TakeArrivals},
     budget::BudgetedModel,
     domain::{
         conversation::Conversation,
         work::{QueuedMessage, TurnOrigin, Work},
     },
-    home::{Home, HomeTx},
+    files::{FileView, page_list},
+    home::{Home, HomeTx, wait_for_wake},
+    llm::ModelError,
     review::interpret,
-    store::{self, Purpose, Turn, TurnState},
+    store,
+    store::{Purpose, Turn, TurnState, Wake},
     wording::say,
 };
 
@@ -30,7 +35,7 @@ pub(super) async fn work(shared: &Shared, here: Conversation) -> Result<()> {
     let (mut gathered, mut warned) = (0, false);
     measure_window(home).await;
     loop {
-        let window = window(home);
+        let (window, mut wakes) = (window(home), home.wakes.subscribe());
         let next = move |tx: &HomeTx| {
             let claim = claim(tx, here, gathered)?;
             let prepared =
@@ -60,11 +65,14 @@ pub(super) async fn work(shared: &Shared, here: Conversation) -> Result<()> {
                 gathered = count;
                 home.clock.sleep(pause).await;
             }
-            (NextWork::Throttled(until), _) => {
+            (NextWork::Throttled(wait), _) => {
                 if !std::mem::replace(&mut warned, true) {
                     home.write(move |tx| tx.tell(here, say!(tx, "turn.throttled"))).await?;
                 }
-                home.clock.sleep_until(until).await;
+                tokio::select! {
+                () = home.clock.sleep(wait) => {}
+                () = wait_for_wake(&mut wakes, |wake| wake == Wake::Inbox(here)) => {}
+                }
             }
             _ => return Ok(()),
         }
@@ -85,14 +93,18 @@ fn window(home: &Home) -> usize {
 fn prepare(tx: &HomeTx, turn: Turn, window: usize) -> Result<PreparedTurn> {
     match turn.origin {
         TurnOrigin::WrapUp => PreparedTurn::for_skill(tx, turn),
-        _ => PreparedTurn::in_conversation(tx, turn, window),
+        origin => {
+            let mut prepared = PreparedTurn::in_conversation(tx, turn, window)?;
+            prepared.take_arrivals = (origin == TurnOrigin::Message).then_some(take_arrivals as TakeArrivals);
+            Ok(prepared)
+        }
     }
 }
 
 async fn take_turn(shared: &Shared, turn: &Turn, works: &[Work], prepared: Result<PreparedTurn>) -> Result<()> {
     let (home, so_far) = (&shared.services.home, watch::Sender::new(String::new()));
     let prepared = prepared?;
-    let speaker = prepared.speaker.clone();
+    let (speaker, activity) = (prepared.speaker.clone(), prepared.activity.subscribe());
     let answer = async {
         match works {
             [Work::WrapUp { asked, .. }] => Box::pin(shared.services.reflector.wrap_up(prepared, *asked)).await,
@@ -103,8 +115,9 @@ async fn take_turn(shared: &Shared, turn: &Turn, works: &[Work], prepared: Resul
         return answer.await;
     }
     tokio::select! {
-        result = answer => result,
-        never = shared.channel.show_presence(home, turn.conversation, turn.id, so_far.subscribe(), &speaker) => match never {},
+            result = answer => result,
+            never = shared.channel.show_presence(home, turn.conversation, turn.id, so_far.subscribe(), &speaker) => match never {},
+    never = show_progress(shared, turn, activity) => match never {},
     }
 }
 
@@ -115,29 +128,56 @@ async fn converse(
     mut prepared: PreparedTurn,
     so_far: &watch::Sender<String>,
 ) -> Result<()> {
-    let (home, id) = (&shared.services.home, turn.id);
+    let (home, agent, id) = (&shared.services.home, &shared.services.agent, turn.id);
     let model = BudgetedModel::new(home, home.setup().chat_model()?, Purpose::Chat, turn.user);
-    let messages: Vec<&QueuedMessage> =
-        works.iter().filter_map(|work| if let Work::Message(said) = work { Some(said) } else { None }).collect();
-
+    let messages: Vec<QueuedMessage> = works
+        .iter()
+        .filter_map(|work| if let Work::Message(said) = work { Some(said.clone()) } else { None })
+        .collect();
     if let ([QueuedMessage { after_request: Some(approval_request), .. }], Some("[]")) =
         (messages.as_slice(), turn.steps.as_deref())
         && Box::pin(interpret(&model, *approval_request, turn)).await?
     {
         return Ok(());
     }
-    let mut images = Vec::new();
-    if messages.iter().any(|said| said.attachment.is_some()) {
-        let media = Box::pin(media::read(shared, turn, &messages)).await?;
+
+    let (window, activity, mut unkept) = (model.client.context_tokens(), prepared.activity.clone(), Vec::new());
+    let prepare_again = async |unkept: &[FileView]| -> Result<PreparedTurn> {
+        let mut prepared = home.read(move |tx| prepare(tx, tx.db.turn(id)?, window)).await?;
+        prepared.activity = activity.clone();
+        prepared.files.extend_from_slice(unkept);
+        Ok(prepared)
+    };
+    if messages.iter().any(QueuedMessage::has_media) {
+        let media = Box::pin(media::read(shared, turn, messages, window)).await?;
         if media.nothing_to_answer {
             return home.store.write(move |db| db.end_turn(id, TurnState::Failed, None).map(drop)).await;
         }
-        let window = model.client.context_tokens();
-        prepared = home.read(move |tx| prepare(tx, tx.db.turn(id)?, window)).await?;
-        images = media.images;
+        unkept = media.unkept;
+        prepared = prepare_again(&unkept).await?;
     }
-    let streams = home.setup().settings.streaming && !turn.conversation.chat.is_group();
-    let finished = shared.services.agent.run(prepared, images, &model, streams.then_some(so_far)).await?;
+
+    let so_far = (home.setup().settings.streaming && !turn.conversation.chat.is_group()).then_some(so_far);
+    let can_do_without_pictures = prepared.can_do_without_pictures();
+    let finished = match agent.run(prepared, &model, so_far).await {
+        Err(error) if can_do_without_pictures && matches!(error.downcast_ref(), Some(ModelError::NoImages(_))) => {
+            let mut prepared = prepare_again(&unkept).await?;
+            tell_of_unseen_scans(home, turn.conversation, &prepared.files).await?;
+            prepared.drop_pictures();
+            Box::pin(agent.run(prepared, &model, so_far)).await?
+        }
+        finished => finished?,
+    };
     let (turn, works) = (turn.clone(), works.to_vec());
     home.write(move |tx| finish(tx, &turn, &works, &finished)).await
+}
+
+async fn tell_of_unseen_scans(home: &Home, to: Conversation, files: &[FileView]) -> Result<()> {
+    for (name, (pages, _)) in Vec::from_iter(files.iter().map(|file| (file.name.clone(), file.pages_without_text()))) {
+        if !pages.is_empty() {
+            home.write(move |tx| tx.tell(to, say!(tx, "media.unseen_pages", name = name, pages = page_list(&pages))))
+                .await?;
+        }
+    }
+    Ok(())
 }

@@ -45,6 +45,15 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// The chat under which things are stored for it. The owner's DM shares the terminal's.
+    pub fn chat(self) -> ChatId {
+        match self {
+            Self::Owner => ChatId::TERMINAL,
+            Self::Guest(user) => user.dm(),
+            Self::Group(chat) => chat,
+        }
+    }
+
     pub fn of(chat: ChatId, owner: Option<UserId>) -> Self {
         if chat.is_group() {
             Self::Group(chat)

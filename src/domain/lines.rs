@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use chrono::NaiveDate;
+
 use super::conversation::Scope;
 use crate::text::{fingerprint, frontmatter, introduces, is_item, markdown, one_line, without_bullet};
 
@@ -13,7 +15,7 @@ pub const WITH_THE_OWNER: &str = "## With the owner";
 pub struct ListEntry<'a> {
     /// The heading line above it; empty before the first.
     pub section: &'a str,
-    /// Without its list bullet, and wrapped as in the file.
+    /// Without its list bullet and the day on which it was noted, and wrapped as in the file.
     pub text: &'a str,
     /// Its whole line, and the indented ones that it wraps onto, with their ends.
     pub line: &'a str,
@@ -29,6 +31,20 @@ pub fn as_entry(text: &str) -> String {
         entry = without_bullet(entry);
     }
     entry.to_owned()
+}
+
+/// A fact with the day on which it was noted, without which "next week" would mean nothing later.
+pub fn dated(text: &str, day: NaiveDate) -> String {
+    format!("{} (noted {day})", undated(text).0)
+}
+
+/// An entry's own words, and the day on which it was noted.
+pub fn undated(text: &str) -> (&str, Option<NaiveDate>) {
+    let split = || {
+        let (words, day) = text.trim_end().strip_suffix(')')?.rsplit_once(" (noted ")?;
+        Some((words, Some(day.parse().ok()?)))
+    };
+    split().unwrap_or((text, None))
 }
 
 /// A heading's words, whatever its level, case or ornament.
@@ -55,9 +71,9 @@ impl ListEntry<'_> {
         self.section == heading || title(self.section) == title(heading)
     }
 
-    /// `text` may come with its bullet, and wrapped in another way.
+    /// `text` may come with its bullet and its date, and wrapped in another way.
     pub fn reads(&self, text: &str) -> bool {
-        let same = |text: &str| self.text.split_whitespace().eq(text.split_whitespace());
+        let same = |text: &str| self.text.split_whitespace().eq(undated(text).0.split_whitespace());
         same(text) || same(without_bullet(text))
     }
 
@@ -117,7 +133,7 @@ fn parts(file: &str) -> Vec<(ListEntry<'_>, bool)> {
             section = next_section(section, line.trim());
         }
         if !line.trim().is_empty() {
-            parts.push((ListEntry { section, text: without_bullet(line), line, number }, level.is_some()));
+            parts.push((ListEntry { section, text: undated(without_bullet(line)).0, line, number }, level.is_some()));
         }
     }
     parts
@@ -150,7 +166,7 @@ pub fn self_contained(file: &str) -> Vec<ListEntry<'_>> {
 
 /// Whether some entry says the same as `text`, case and punctuation aside.
 pub fn says(file: &str, text: &str) -> bool {
-    let wanted = fingerprint(text);
+    let wanted = fingerprint(undated(text).0);
     entries(file).iter().any(|entry| fingerprint(entry.text) == wanted)
 }
 

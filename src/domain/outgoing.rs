@@ -52,6 +52,8 @@ pub enum PostAction {
     Edit(PostId),
     /// Replaces the buttons under what an earlier post sent.
     SetKeyboard(PostId),
+    /// Removes what an earlier post sent.
+    Delete(PostId),
     /// The text is the emoji.
     React(MessageId),
 }

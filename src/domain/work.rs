@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     clock::Time,
-    event::Attachment,
-    ids::{ChatId, LessonId, RequestId, TurnId},
+    event::{Attachment, ForwardOrigin},
+    ids::{ChatId, LessonId, ReminderId, RequestId, TurnId},
 };
 
 /// Which process does a chat's work: the daemon, or the terminal chat.
@@ -29,6 +29,9 @@ pub enum Work {
     Reminder {
         text: String,
         due: Time,
+        /// Outside content had a part in its text.
+        #[serde(default)]
+        exposed: bool,
     },
     /// `asked` when a person wants to hear the result, even an empty one.
     WrapUp {
@@ -48,7 +51,15 @@ pub struct QueuedMessage {
     pub sent_earlier: Option<Time>,
     pub quoted: Option<String>,
     pub attachment: Option<Attachment>,
+    /// The photo or file of the message that it replies to.
+    #[serde(default)]
+    pub quoted_attachment: Option<Box<Attachment>>,
+    #[serde(default)]
+    pub forward: Option<Box<ForwardOrigin>>,
     pub album: Option<String>,
+    /// More may be on its way: it is a forward, or as long as a part of a paste that Telegram has split.
+    #[serde(default)]
+    pub may_continue: bool,
     /// Not addressed to the assistant: it is answered only if another part of its album is.
     #[serde(default)]
     pub overheard: bool,
@@ -86,6 +97,12 @@ pub enum Job {
     Report,
     Reload,
     Status,
+    /// A run of a scheduled task.
+    Task(ReminderId),
+    ListModels,
+    ChooseModel(String),
+    /// Replays the cases of all applied lessons on the chat model.
+    Eval,
     /// The daily snapshot, and the pruning of what has expired.
     Maintain,
 }
@@ -103,6 +120,7 @@ pub enum RunTrigger {
 pub enum TurnOrigin {
     Message,
     Reminder,
+    Task,
     WrapUp,
     Reflection,
 }
@@ -117,8 +135,16 @@ pub enum MessageOrigin {
     /// A command, or an answer to an approval request.
     Command,
     Import,
+    /// A passage of a kept file.
+    File,
     Reply,
     Reminder,
     /// The product's own words.
     Notice,
+}
+
+impl QueuedMessage {
+    pub fn has_media(&self) -> bool {
+        self.attachment.is_some() || self.quoted_attachment.is_some()
+    }
 }

@@ -13,5 +13,6 @@ mod unlearn;
 
 pub use self::{
     queue::{ask_to_forget, finish_forgetting},
+    records::forget_file,
     take_back::{forget_message, make_message_private, take_back_again},
 };

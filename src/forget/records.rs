@@ -9,11 +9,12 @@ use regex_lite::{Captures, Regex};
 
 use super::reach::Reach;
 use crate::{
-    domain::ids::TurnId,
+    domain::{conversation::Conversation, ids::TurnId, work::Job},
+    files::KeptFile,
     home::HomeTx,
     store::{
         TurnState, Wake,
-        sql::{Json, topic},
+        sql::{At, Json, topic},
     },
     workspace::Scrubber,
 };
@@ -31,7 +32,7 @@ pub(super) fn erase(tx: &HomeTx, reach: &Reach) -> Result<()> {
 fn drop_quotations(tx: &HomeTx, reach: &Reach) -> Result<()> {
     static QUOTED: LazyLock<Regex> = LazyLock::new(|| tag("quoted"));
     static OVERHEARD: LazyLock<Regex> = LazyLock::new(|| tag("heard"));
-    static FILE: LazyLock<Regex> = LazyLock::new(|| tag("outside"));
+
     tx.db.run(
         "UPDATE inbox SET work = json_set(work, '$.message.quoted', NULL)
          WHERE work ->> '$.message.message' IN (SELECT value FROM json_each(?))",
@@ -56,7 +57,7 @@ fn drop_quotations(tx: &HomeTx, reach: &Reach) -> Result<()> {
     for &turn in &reach.overhearing {
         cut_from_request(tx, turn, &OVERHEARD, |heard| reach.message.edits > 0 || message.text(heard).is_some())?;
     }
-    reach.file_readers.iter().try_for_each(|turn| cut_from_request(tx, *turn, &FILE, |_| true))
+    Ok(())
 }
 
 fn tag(name: &str) -> Regex {
@@ -98,11 +99,27 @@ fn drop_retellings(tx: &HomeTx, reach: &Reach) -> Result<()> {
         tx.db.run("DELETE FROM tool_calls WHERE turn_id = ?", [turn])?;
         tx.db.run("UPDATE turns SET request = '', steps = NULL, reply = NULL WHERE id = ?", [turn])?;
     }
-    for (call, turn) in &reach.lookups {
-        tx.db.run("UPDATE turns SET steps = NULL WHERE id = ? AND state != 'running'", [turn])?;
-        tx.db.run("UPDATE tool_calls SET result = '' WHERE id = ?", [call])?;
-    }
-    Ok(())
+    reach.lookups.iter().try_for_each(|(call, turn)| drop_result(tx, *call, *turn))
+}
+
+fn drop_result(tx: &HomeTx, call: i64, turn: TurnId) -> Result<()> {
+    tx.db.run("UPDATE turns SET steps = NULL WHERE id = ? AND state != 'running'", [turn])?;
+    tx.db.run("UPDATE tool_calls SET result = '' WHERE id = ?", [call]).map(drop)
+}
+
+/// Deletes a kept file, and what tools have shown of it. Its message and the replies to that stay.
+pub fn forget_file(tx: &HomeTx, file: &KeptFile, asked_in: Conversation) -> Result<()> {
+    let readings: Vec<(i64, TurnId)> = tx.db.all(
+"SELECT tool_calls.id, turn_id FROM tool_calls JOIN turns ON turns.id = turn_id
+             WHERE created_at >= ?1 AND tool_name IN ('history_search', 'file_read', 'run_command') AND chat_id IN (?2, 0, ?3)
+             AND (instr(result, ?4) OR instr(lower(args_json), lower(?4)))",
+(At(file.at.min(tx.now)), file.chat, tx.shell_user()?.dm(), &file.name),
+|row| row.try_into(),
+)?;
+    readings.into_iter().try_for_each(|(call, turn)| drop_result(tx, call, turn))?;
+    tx.db.remove_file(file.id)?;
+    // That job empties the write-ahead log.
+    tx.db.add_job(asked_in.chat, &Job::Forget).map(drop)
 }
 
 /// A running turn has its history in memory, and could write the message again. It resumes from what is stored now.

@@ -12,7 +12,12 @@ use super::{
     target::{CutOff, ImportTarget},
 };
 use crate::{
-    domain::{clock::Time, conversation::Conversation, ids::UserId, schedule::Cron},
+    domain::{
+        clock::Time,
+        conversation::{Conversation, Scope},
+        ids::UserId,
+        schedule::Cron,
+    },
     prompts,
     reminders::{Interval, MAX_TEXT_CHARS, Reminder, ReminderState, Repeat, TaskState},
 };
@@ -51,7 +56,7 @@ fn import_one(target: &ImportTarget, item: &ImportItem, raw: &Value, name: &str)
     }
     let (conversation, user, count, now) = target.read(|tx| {
         let conversation = tx.owner_conversation()?;
-        Ok((conversation, tx.shell_user()?, tx.db.reminders_in(conversation.chat)?.len(), tx.now))
+        Ok((conversation, tx.shell_user()?, tx.db.reminders_in(conversation.chat, Scope::Owner)?.len(), tx.now))
     })?;
     let mut reminder = reminder_for(&job, conversation, user, now)?;
     ensure!(count < MAX_REMINDERS, "your chat has {count} reminders; cancel some and import again");

@@ -77,7 +77,11 @@ pub(super) fn entry(tx: &HomeTx, lesson: &Lesson) -> Result<JournalEntry> {
 
 /// Every source that the lesson's entry has named, the present one last.
 pub(super) fn sources(tx: &HomeTx, lesson: &Lesson) -> Result<Vec<String>> {
-    let origin = if lesson.source == Source::Owner { "typed by the owner" } else { "proposed by the assistant" };
+    let origin = match lesson.source {
+        Source::Owner => "typed by the owner",
+        Source::Import => "imported",
+        _ => "proposed by the assistant",
+    };
     let sightings = tx.db.sightings(lesson.id)?.into_iter();
     let quotes = sightings.map(|seen| format!("{}, {}: “{}”", seen.speaker, tx.minute(seen.at), seen.quote));
     Ok([origin.to_owned()].into_iter().chain(quotes).collect())

@@ -139,6 +139,10 @@ impl Catalog {
         self.0.is_empty()
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.find(name).is_some()
+    }
+
     /// The models for `task` that have no end in sight: the newest of each known family first, then the server's order.
     pub fn choices(&self, task: ModelTask) -> Vec<&str> {
         let best = task.families().iter().filter_map(|family| self.newest(family, None));

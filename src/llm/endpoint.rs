@@ -7,6 +7,7 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
+use anyhow::Result;
 use reqwest::header::CONTENT_TYPE;
 use tokio::sync::OnceCell;
 
@@ -252,6 +253,7 @@ impl Endpoint {
         *spent += Usage {
             input: if usage.input > 0 { usage.input } else { call.request.tokens() as u64 },
             output: if usage.output > 0 { usage.output } else { reply.tokens() as u64 },
+            ..usage
         };
         match stop {
             StopReason::Declined => Err(AttemptError::Declined(reason)),

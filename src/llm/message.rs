@@ -148,6 +148,12 @@ pub struct Usage {
     /// Cached tokens included.
     pub input: u64,
     pub output: u64,
+    /// The part of the input that the server read from its cache.
+    #[serde(default)]
+    pub cached: u64,
+    /// In millionths of a dollar; zero unless the server reports it.
+    #[serde(default)]
+    pub cost: u64,
 }
 
 impl Usage {
@@ -160,6 +166,8 @@ impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         self.input = self.input.saturating_add(other.input);
         self.output = self.output.saturating_add(other.output);
+        self.cached = self.cached.saturating_add(other.cached);
+        self.cost = self.cost.saturating_add(other.cost);
     }
 }
 

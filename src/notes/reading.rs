@@ -4,7 +4,11 @@ use anyhow::{Result, ensure};
 
 use crate::{
     access::Caller,
-    domain::{change::hash, conversation::Scope, path::HomePath},
+    domain::{
+        change::hash,
+        conversation::Scope,
+        path::{Area, HomePath},
+    },
     home::HomeTx,
     lessons::notes_of,
 };
@@ -16,7 +20,10 @@ pub fn path_in_scope(caller: &Caller, text: &str) -> Result<HomePath> {
         Scope::Owner => {
             ensure!(path.is_memory_of(caller.scope), "a memory's path begins with memories/; memory_list shows them")
         }
-        scope => ensure!(path.is_memory_of(scope), "this chat has only {}", notes_of(scope, "")),
+        scope => {
+            let all: Vec<_> = [notes_of(scope, "")].iter().chain(&caller.shared).map(HomePath::to_string).collect();
+            ensure!(caller.sees(&path), "this chat has only {}", all.join(", "));
+        }
     }
     Ok(path)
 }
@@ -37,4 +44,22 @@ pub fn base_as_read(tx: &HomeTx, caller: &Caller, path: &HomePath, reader: &str)
     ensure!(seen.is_some(), "{path} exists; read it with {reader} before you overwrite it");
     ensure!(seen.as_ref() == Some(&current), "{path} has changed since you read it; read it again with {reader} first");
     Ok(Some(current))
+}
+
+/// Whether the owner's chat is to take a memory for outside content, because other people write to it.
+pub fn is_by_others(tx: &HomeTx, scope: Scope, path: &HomePath) -> Result<bool> {
+    Ok(scope == Scope::Owner
+        && match path.area() {
+            Area::UserNotes(user) => !tx.is_owner(user)?,
+            Area::GroupNotes(_) => true,
+            Area::TopicNotes => tx.db.shared_notes(None)?.contains(path),
+            Area::Record => has_others_lessons(tx)?,
+            _ => false,
+        })
+}
+
+/// Whether the record of lessons holds words of guests that the owner has not approved.
+pub fn has_others_lessons(tx: &HomeTx) -> Result<bool> {
+    let any = "SELECT EXISTS (SELECT 1 FROM lessons WHERE status != 'applied' AND record ->> 'scope' != 'Owner')";
+    Ok(tx.db.count(any, [])? > 0)
 }

@@ -16,7 +16,7 @@ use crate::{
     home::{Home, HomeTx},
     lessons::{Run, RunCounts},
     review::{PostedDigest, after_decision, digest_item},
-    store::Purpose,
+    store::{Purpose, Spending},
     text::escape_markdown,
     tools::local_toolbox,
     wording::say,
@@ -47,7 +47,9 @@ impl Reflector {
         let tools = Arc::new(local_toolbox(&copy, Arc::new(Applier::new(copy.clone(), writer, after_decision))));
         let reflector = Self::new(Agent { home: copy.clone(), tools });
         let FinishedRun { run, digest } = reflector.run(Conversation::TERMINAL, RunTrigger::Asked, progress).await?;
-        home.write(move |tx| tx.db.add_tokens(tx.today(), Purpose::Learning, UserId::TERMINAL, run.tokens)).await?;
+        let (model, spent) = (home.setup().reflection_model()?, Spending { tokens: run.tokens, ..Spending::default() });
+        home.write(move |tx| tx.db.add_spending(tx.today(), Purpose::Learning, UserId::TERMINAL, model.name(), spent))
+            .await?;
         if let Some(why) = run.error {
             bail!(why);
         }

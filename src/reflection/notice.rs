@@ -87,7 +87,7 @@ pub(super) async fn read(agent: &Agent, model: &BudgetedModel, episodes: &[Episo
     let caller = prepared.caller.clone();
 
     let turn = caller.turn.clone();
-    let result = agent.run(prepared, Vec::new(), model, None).await;
+    let result = agent.run(prepared, model, None).await;
     let (account, used_tools) = match result {
         Ok(finished) => {
             let used_tools = finished.steps.iter().any(|step| matches!(step, Message::Tool { failed: false, .. }));

@@ -5,7 +5,9 @@ use async_trait::async_trait;
 
 use crate::{
     access::Caller,
-    agent::{Agent, Exchange, History, ToolRunner, calls_with_results, steps_of, system_prompt},
+    agent::{
+        Agent, Exchange, History, ToolRunner, calls_with_results, files_in_view, request_with, steps_of, system_prompt,
+    },
     budget::{BudgetedModel, OverBudget},
     domain::{event::AttachmentKind, ids::TurnId, work::Work},
     home::HomeTx,
@@ -156,12 +158,21 @@ pub(super) async fn rerun(
         earlier.retain(|it| !it.private);
         let mut history = History::of(earlier);
         history.cut_to(HISTORY_TOKENS, HISTORY_TURNS);
+        let mut files = files_in_view(tx, &turn, window)?;
+        files.iter_mut().for_each(|file| file.pictures.clear());
+        let request = request_with(&turn, files);
         let caller = Caller::of(tx, turn)?;
         let rules = Rulebook::after(tx, &overlay).for_chat(caller.scope)?;
-        Ok((system_prompt(tx, &rules, caller.scope, window)?, Speaker::new(tx, &caller.turn, &rules), history, caller))
+        Ok((
+            system_prompt(tx, &rules, caller.scope, window)?,
+            Speaker::new(tx, &caller.turn, &rules),
+            history,
+            caller,
+            request,
+        ))
     };
-    let (system, speaker, history, caller) = agent.home.read(prepare).await?;
-    let (tools, request) = (agent.tools.specs(&caller, &model.client), Message::user(&caller.turn.request));
+    let (system, speaker, history, caller, request) = agent.home.read(prepare).await?;
+    let tools = agent.tools.specs(&caller, &model.client);
     let exchange = Exchange {
         model,
         speaker: &speaker,

@@ -76,7 +76,7 @@ impl Reflector {
                 Ok(unasked)
             })
             .await?;
-        match self.agent.run(prepared, Vec::new(), &model, None).await {
+        match self.agent.run(prepared, &model, None).await {
             Err(error) if !is_beyond_the_model(&error) => return Err(error),
             _ => catch_corrections(&model, &caller, &unasked, !model.client.takes_tools()).await?,
         }

@@ -8,17 +8,25 @@ use serde::Deserialize;
 use super::{
     reminder::{MAX_TEXT_CHARS, Reminder, ReminderState, TaskState},
     repeat::{Interval, Repeat},
+    words::schedule_in_words,
 };
 use crate::{
     access::Caller,
     domain::{
+        buttons::ButtonAction,
         clock::Time,
         schedule::{Cron, parse_day, parse_local_time},
     },
     home::HomeTx,
+    prompts,
+    telegram::plain_text,
+    text::{clip, one_line},
+    trust::{CallTerms, Ruling},
+    wording::say,
 };
 
 const MAX_PER_CHAT: usize = 200;
+const MAX_LISTED_CHARS: usize = 300;
 const FURTHEST: Duration = Duration::days(100 * 365);
 
 #[derive(Deserialize, JsonSchema)]
@@ -69,27 +77,30 @@ pub struct CancelReminderArgs {
 pub struct ChatReminders<'a> {
     tx: &'a HomeTx<'a>,
     caller: &'a Caller,
+    terms: CallTerms,
 }
 
 impl<'a> ChatReminders<'a> {
-    pub fn new(tx: &'a HomeTx<'a>, caller: &'a Caller) -> Self {
-        Self { tx, caller }
+    pub fn new(tx: &'a HomeTx<'a>, caller: &'a Caller, terms: CallTerms) -> Self {
+        Self { tx, caller, terms }
     }
 
     pub fn set(&self, given: SetReminderArgs) -> Result<String> {
-        let Self { tx, caller } = *self;
+        let Self { tx, caller, terms } = *self;
         let text = tx.redactor.redact(given.text.trim());
         ensure!(
             (1..=MAX_TEXT_CHARS).contains(&text.chars().count()),
             "the text must have 1 to {MAX_TEXT_CHARS} characters"
         );
-        let existing = tx.db.reminders_in(caller.turn.conversation.chat)?;
+        let existing = tx.db.reminders_in(caller.turn.conversation.chat, caller.scope)?;
         ensure!(existing.len() < MAX_PER_CHAT, "this chat has {MAX_PER_CHAT} reminders; cancel one first");
         let (repeat, due) = given.schedule(tx)?;
         let mut new = Reminder {
             repeat,
             until: given.until.as_deref().map(parse_day).transpose()?,
             private: caller.turn.private,
+            exposed: terms.exposed,
+
             task: (given.task == Some(true)).then(TaskState::default),
             ..Reminder::new(caller.turn.conversation, caller.turn.user, &text, tx.settings.timezone, due)
         };
@@ -105,7 +116,10 @@ impl<'a> ChatReminders<'a> {
         };
         match existing.into_iter().find(is_same) {
             Some(same) => new = same,
-            None => new.id = tx.db.add_reminder(&new)?,
+            None => {
+                new.id = tx.db.add_reminder(&new)?;
+                self.receipt("reminders.set", &new, ButtonAction::CancelReminder(new.id))?;
+            }
         }
         let dates = std::iter::successors(Some(new.due), |last| new.next_after(*last)).take(3);
         let dates: Vec<_> = dates.map(|date| moment(tx, date)).collect();
@@ -113,8 +127,8 @@ impl<'a> ChatReminders<'a> {
     }
 
     pub fn list(&self) -> Result<String> {
-        let Self { tx, caller } = *self;
-        let lines = tx.db.reminders_in(caller.turn.conversation.chat)?.into_iter().map(|reminder| {
+        let Self { tx, caller, .. } = *self;
+        let lines = tx.db.reminders_in(caller.turn.conversation.chat, caller.scope)?.into_iter().map(|reminder| {
             let repeats = match &reminder.repeat {
                 Some(Repeat::Cron(cron)) => format!(", cron {cron} in {}", reminder.zone),
                 Some(Repeat::Every(interval)) => format!(", every {interval}"),
@@ -124,7 +138,12 @@ impl<'a> ChatReminders<'a> {
             let task = if reminder.task.is_some() { ", a task" } else { "" };
             let paused =
                 if reminder.state == ReminderState::Paused { ", paused until started in /reminders" } else { "" };
-            let text = reminder.listed_text(caller.turn.private);
+            let text = clip(reminder.listed_text(caller.turn.private), MAX_LISTED_CHARS);
+            let text = if reminder.exposed {
+                prompts::outside("reminder", &text)
+            } else {
+                prompts::as_text(&text).into_owned()
+            };
             format!("{}. {}{repeats}{until}{task}{paused}: {text}", reminder.id, moment(tx, reminder.due))
         });
         let lines: Vec<_> = lines.collect();
@@ -132,16 +151,32 @@ impl<'a> ChatReminders<'a> {
     }
 
     pub fn cancel(&self, given: CancelReminderArgs) -> Result<String> {
-        let Self { tx, caller } = *self;
-        let found = tx.db.reminders_in(caller.turn.conversation.chat)?.into_iter().find(|it| it.id.0 == given.id);
+        let Self { tx, caller, .. } = *self;
+        let found =
+            tx.db.reminders_in(caller.turn.conversation.chat, caller.scope)?.into_iter().find(|it| it.id.0 == given.id);
         let reminder =
             found.with_context(|| format!("this chat has no reminder {}; reminder_list shows the ids", given.id))?;
         ensure!(
             caller.is_owner || reminder.user == caller.turn.user,
             "someone else set that reminder; only they or the owner can cancel it"
         );
-        tx.db.remove_reminder(reminder.id)?;
-        Ok(format!("Reminder {} is cancelled.", reminder.id))
+        self.receipt("reminders.dropped", &reminder, ButtonAction::StartReminder(reminder.id))?;
+        tx.db.save_reminder(&Reminder { state: ReminderState::Cancelled, ..reminder })?;
+        Ok(format!("Reminder {} is cancelled.", given.id))
+    }
+
+    fn receipt(&self, key: &str, reminder: &Reminder, undo: ButtonAction) -> Result<()> {
+        let Self { tx, caller, terms } = *self;
+        if terms.ruling != Ruling::WithReceipt {
+            return Ok(());
+        }
+        let text = clip(&one_line(reminder.listed_text(caller.turn.private)), MAX_LISTED_CHARS);
+        tx.add_to_receipt(
+            caller.turn.id,
+            say!(tx, key),
+            &format!("{text} ({})", plain_text(&schedule_in_words(tx, reminder))),
+            undo,
+        )
     }
 }
 

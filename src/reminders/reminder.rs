@@ -9,7 +9,7 @@ use super::repeat::{Interval, Repeat};
 use crate::{
     domain::{
         clock::Time,
-        conversation::Conversation,
+        conversation::{Conversation, Scope},
         ids::{ChatId, ReminderId, TurnId, UserId},
         work::Job,
     },
@@ -40,8 +40,7 @@ pub struct Reminder {
     pub private: bool,
     /// Outside content had a part in its text or its note.
     pub exposed: bool,
-    /// Its text holds a web address that the model made up while it was exposed.
-    pub unknown_address: bool,
+
     /// Set if its text is work for the model, rather than words for the person.
     pub task: Option<TaskState>,
     /// Set for a built-in one, which starts this job and which no person or model can cancel.
@@ -85,7 +84,7 @@ impl Reminder {
             state: ReminderState::Active,
             private: false,
             exposed: false,
-            unknown_address: false,
+
             task: None,
             job: None,
         }
@@ -122,7 +121,7 @@ fn reminder(row: &Row) -> rusqlite::Result<Reminder> {
         state: row.get("state")?,
         private: row.get("private")?,
         exposed: row.get("exposed")?,
-        unknown_address: row.get("unknown_address")?,
+
         task: text("note")?.map(|note| TaskState { note, failures, turn }),
         job: sql::optional_json(row, "job")?,
     })
@@ -148,12 +147,12 @@ impl Db {
         let (task, stopped) = (it.task.as_ref(), matches!(it.state, ReminderState::Ended | ReminderState::Cancelled));
         self.insert(
             "INSERT OR REPLACE INTO reminders (id, chat_id, topic_id, user_id, text, cron, every, until, zone, starts_at,
-                 due_at, state, stopped_at, private, exposed, unknown_address, note, failures, turn_id, job)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 due_at, state, stopped_at, private, exposed, note, failures, turn_id, job)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id, it.conversation.chat, topic(it.conversation), it.user, it.text, cron, every,
                 it.until.map(|day| day.to_string()), it.zone.name(), At(it.starts), At(it.due), it.state,
-                stopped.then(|| self.stamp()), it.private, it.exposed, it.unknown_address, task.map(|task| &task.note),
+                stopped.then(|| self.stamp()), it.private, it.exposed,  task.map(|task| &task.note),
                 task.map_or(0, |task| task.failures), task.and_then(|task| task.turn), it.job.as_ref().map(Json)
             ],
         )
@@ -169,13 +168,9 @@ impl Db {
         self.one("SELECT * FROM reminders WHERE job = ?", [Json(job)], reminder)
     }
 
-    /// People's active and paused reminders in one chat, soonest first.
-    pub fn reminders_in(&self, chat: ChatId) -> Result<Vec<Reminder>> {
-        self.all(
-            "SELECT * FROM reminders WHERE chat_id = ? AND job IS NULL AND state IN ('active', 'paused') ORDER BY state, due_at",
-            [chat],
-            reminder,
-        )
+    /// People's active and paused reminders in a chat, soonest first. The owner's DM has the terminal's too.
+    pub fn reminders_in(&self, chat: ChatId, scope: Scope) -> Result<Vec<Reminder>> {
+        self.all("SELECT * FROM reminders WHERE chat_id IN (?, ?) AND job IS NULL AND state IN ('active', 'paused') ORDER BY state, due_at", (chat, scope.chat()), reminder)
     }
 
     /// Of all chats, with those that have ended.

@@ -10,25 +10,20 @@ use super::{
 use crate::{
     access,
     domain::{
-        clock::Time,
+        clock::{SharedClock, Time},
         conversation::Conversation,
         ids::UserId,
-        outgoing::Post,
         schedule::Cron,
-        work::{Job, MessageOrigin, ProcessRole, RunTrigger, Work},
+        work::{Job, ProcessRole, RunTrigger, Work},
     },
     home::HomeTx,
-    speech::Speech,
-    store::{StateKey, Turn},
-    text::{contains_quote, escape_markdown},
-    wording::say,
+    store::StateKey,
+    web::addresses_in,
 };
 
 const MAINTENANCE_CRON: &str = "30 4 * * *";
 /// A clock that is set back by less than this repeats nothing.
-pub const CLOCK_TOLERANCE: Duration = Duration::minutes(5);
-const LATE_AFTER: Duration = Duration::minutes(2);
-
+const CLOCK_TOLERANCE: Duration = Duration::minutes(5);
 /// Creates the built-in reminders, or moves them if their settings changed. One that fell due meanwhile stays due.
 pub fn install_builtins(tx: &HomeTx) -> Result<()> {
     let zone = tx.settings.timezone;
@@ -73,6 +68,13 @@ pub fn tick(tx: &HomeTx, role: ProcessRole) -> Result<Option<Time>> {
     Ok(next)
 }
 
+/// Returns once the wall clock has been set back to before `since`.
+pub async fn clock_set_back(clock: &SharedClock, since: Time) {
+    while clock.now() + CLOCK_TOLERANCE >= since {
+        clock.sleep(CLOCK_TOLERANCE.to_std().unwrap_or_default()).await;
+    }
+}
+
 /// A clock that ran ahead has pushed every repeat into its own future, or past its end. Once it is set back, they return.
 fn follow_clock(tx: &HomeTx) -> Result<()> {
     let last = tx.db.state::<Time>(StateKey::ScheduledAt)?;
@@ -105,28 +107,23 @@ fn fire(tx: &HomeTx, role: ProcessRole, reminder: &Reminder) -> Result<()> {
     if let Some(job) = &reminder.job {
         return tx.db.add_job(to.chat, job).map(drop);
     }
-    // Repeats merge too while the last one still waits, as it does during /pause.
-    let waits = reminder.repeat.is_some() && tx.db.reminder_waits(to, reminder.user, &reminder.text)?;
-    if !waits && access::admits(tx, reminder.user, to.chat)? {
-        let work = Work::Reminder { text: reminder.text.clone(), due: reminder.due };
-        let queued = tx.db.enqueue(to, reminder.user, &work)?;
-        if reminder.private {
-            tx.db.keep_queued_private(queued)?;
-        }
+    if !access::admits(tx, reminder.user, to.chat)? {
+        return Ok(());
     }
-    Ok(())
-}
-
-/// A reminder's own words always arrive, whatever the model made of them.
-pub fn reminder_post(tx: &HomeTx, turn: &Turn, text: &str, due: Time, speech: Option<&Speech>) -> Post {
-    let reply = speech.map(Speech::text).filter(|text| !text.is_empty());
-    let own_words = (!reply.is_some_and(|reply| contains_quote(reply, text))).then(|| escape_markdown(text));
-    let mark = if tx.now - due > LATE_AFTER { say!(tx, "reminders.late") } else { "⏰".into() };
-    let markdown = match (own_words, reply) {
-        (Some(words), Some(reply)) => format!("{mark} {words}\n\n{reply}"),
-        (words, reply) => format!("{mark} {}", words.as_deref().or(reply).unwrap_or_default()),
-    };
-    Post { origin: MessageOrigin::Reminder, turn: Some(turn.id), ..Post::notice(turn.conversation, markdown) }
+    // It may open the addresses in its text, unless the model made them up after reading outside content.
+    let (scope, mut addresses) = (tx.scope(to.chat)?, addresses_in(&reminder.text));
+    addresses.retain(|address| !reminder.exposed || tx.db.is_known_address(scope, address).unwrap_or(false));
+    tx.db.note_addresses(scope, &addresses)?;
+    // Repeats merge too while the last one still waits or runs, as it does during /pause.
+    if reminder.task.is_some() {
+        return tx.db.add_job(to.chat, &Job::Task(reminder.id)).map(drop);
+    }
+    if reminder.repeat.is_some() && tx.db.reminder_waits(to, reminder.user, &reminder.text)? {
+        return Ok(());
+    }
+    let work = Work::Reminder { text: reminder.text.clone(), due: reminder.due, exposed: reminder.exposed };
+    let queued = tx.db.enqueue(to, reminder.user, &work)?;
+    if reminder.private { tx.db.keep_queued_private(queued) } else { Ok(()) }
 }
 
 pub fn wrap_up_quietly(tx: &HomeTx, conversation: Conversation) -> Result<()> {

@@ -44,18 +44,16 @@ pub struct SearchFilter {
 
 pub struct ScoredMessage {
     pub message: StoredMessage,
-    /// The sender's name, if it was imported.
+    /// The sender's name if it was imported, or the name of its file.
     pub speaker: Option<String>,
+    /// Where in its file a passage begins.
+    pub offset: Option<u32>,
     pub score: f64,
 }
 
 impl SearchFilter {
     fn chat(self) -> Option<ChatId> {
-        match self.scope {
-            Scope::Owner => None,
-            Scope::Guest(user) => Some(user.dm()),
-            Scope::Group(chat) => Some(chat),
-        }
+        (self.scope != Scope::Owner).then(|| self.scope.chat())
     }
 
     /// Keeps what is out of reach off the shortlist. What may be seen is decided by [`Db::in_reach`].
@@ -119,8 +117,8 @@ impl Db {
         let mut entries = HashMap::new();
         let mut found = Vec::new();
         while let Some(row) = rows.pop_first() {
-            let Some((message, speaker)) = self.in_reach(row, filter)? else { continue };
-            let (before, after) = (self.beside(&message, filter, true)?, self.beside(&message, filter, false)?);
+            let Some(hit) = self.in_reach(row, filter)? else { continue };
+            let (before, after) = (self.beside(&hit.message, filter, true)?, self.beside(&hit.message, filter, false)?);
             for &row in before.iter().chain(&after).chain([&row]) {
                 if let hash_map::Entry::Vacant(place) = entries.entry(row) {
                     place.insert(self.entry(row, &ranker)?);
@@ -128,7 +126,7 @@ impl Db {
             }
             let of = |rows: &[i64]| rows.iter().filter_map(|row| entries.get(row)?.as_ref()).collect::<Vec<_>>();
             let score = of(&[row]).first().and_then(|entry| ranker.score(entry, &of(&before), &of(&after)));
-            found.extend(score.map(|score| ScoredMessage { message, speaker, score }));
+            found.extend(score.map(|score| ScoredMessage { score, ..hit }));
         }
         let age = |it: &ScoredMessage| (it.message.at, it.message.row);
         found.sort_by(|a, b| b.score.total_cmp(&a.score).then(age(b).cmp(&age(a))));
@@ -204,7 +202,8 @@ impl Db {
         )
     }
 
-    fn in_reach(&self, row: i64, filter: SearchFilter) -> Result<Option<(StoredMessage, Option<String>)>> {
+    /// Not yet scored.
+    fn in_reach(&self, row: i64, filter: SearchFilter) -> Result<Option<ScoredMessage>> {
         self.one(
             "SELECT * FROM messages WHERE id = :row AND (:chat IS NULL OR chat_id = :chat AND origin != 'import')
              AND (:everything OR NOT private) AND (:except IS NULL OR turn_id IS NOT :except)",
@@ -214,7 +213,14 @@ impl Db {
                 ":everything": filter.privacy == PrivacyFilter::Everything,
                 ":except": filter.except,
             },
-            |row| Ok((message(row)?, row.get("speaker")?)),
+            |row| {
+                Ok(ScoredMessage {
+                    message: message(row)?,
+                    speaker: row.get("speaker")?,
+                    offset: row.get("file_offset")?,
+                    score: 0.0,
+                })
+            },
         )
     }
 

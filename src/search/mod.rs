@@ -8,12 +8,12 @@ mod terms;
 use std::time::Instant;
 
 use anyhow::Result;
+use chrono::NaiveDate;
 use serde::Serialize;
 
 use self::{
     index::ScoredMessage,
     rank::{Ranker, WeightedTerm},
-    terms::fold,
 };
 pub use self::{
     index::SearchFilter,
@@ -25,13 +25,14 @@ use crate::{
         clock::Time,
         conversation::Scope,
         ids::{ChatId, MessageId},
+        lines,
         path::HomePath,
         work::MessageOrigin,
     },
     home::{ASSISTANT, Home, HomeTx},
     store::PrivacyFilter,
-    text::{clip, frontmatter},
-    workspace::Workspace,
+    text::{clip, frontmatter, stems::fold},
+    workspace::{Workspace, day_of},
 };
 
 const LINES_OF_A_NOTE: usize = 3;
@@ -49,13 +50,28 @@ pub struct SearchHit {
 #[derive(Debug, Clone, Serialize)]
 #[serde(untagged)]
 pub enum HitSource {
-    Message { chat_id: ChatId, message_id: MessageId, time: Time, speaker: String, origin: MessageOrigin },
-    Note { path: HomePath },
+    Message {
+        chat_id: ChatId,
+        message_id: MessageId,
+        time: Time,
+        /// For a passage of a file, the file's name.
+        speaker: String,
+        origin: MessageOrigin,
+        /// Where in its file a passage begins.
+        #[serde(skip)]
+        offset: Option<u32>,
+    },
+    Note {
+        path: HomePath,
+        /// When it was noted, or else when the note last changed.
+        #[serde(skip)]
+        day: Option<NaiveDate>,
+    },
 }
 
 /// All that the owner may see, the best first.
 pub async fn search(home: &Home, query: &str, limit: usize) -> Result<Vec<SearchHit>> {
-    let mut hits = notes(home, query, Scope::Owner, limit).await?;
+    let mut hits = notes(home, query, Scope::Owner, Vec::new(), limit).await?;
     let filter = SearchFilter { scope: Scope::Owner, privacy: PrivacyFilter::Everything, except: None };
     hits.extend(messages(home, query, filter, limit).await?);
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -83,31 +99,38 @@ pub async fn messages(home: &Home, query: &str, filter: SearchFilter, limit: usi
     home.read(move |tx| tx.db.search_messages(&query, filter, limit)?.into_iter().map(|it| hit(tx, it)).collect()).await
 }
 
-/// One hit for each note, with its lines that match best.
-pub async fn notes(home: &Home, query: &str, scope: Scope, limit: usize) -> Result<Vec<SearchHit>> {
+/// One hit for each note, with its lines that match best. Among equals the newer comes first.
+pub async fn notes(
+    home: &Home,
+    query: &str,
+    scope: Scope,
+    shared: Vec<HomePath>,
+    limit: usize,
+) -> Result<Vec<SearchHit>> {
     let (files, query) = (home.files.clone(), SearchQuery::parse(query));
-    let mut hits = tokio::task::spawn_blocking(move || scan(&files, &query, scope)).await??;
-    hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let mut hits = tokio::task::spawn_blocking(move || scan(&files, &query, scope, &shared)).await??;
+    let day = |hit: &SearchHit| if let HitSource::Note { day, .. } = hit.place { day } else { None };
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(day(b).cmp(&day(a))));
     hits.truncate(limit);
     Ok(hits)
 }
 
-fn hit(tx: &HomeTx, ScoredMessage { message, speaker, score }: ScoredMessage) -> Result<SearchHit> {
+fn hit(tx: &HomeTx, ScoredMessage { message, speaker, offset, score }: ScoredMessage) -> Result<SearchHit> {
     let speaker = match (speaker, message.user) {
         (Some(name), _) => name,
         (None, Some(user)) => tx.name_of(user)?,
         (None, None) => ASSISTANT.into(),
     };
     let (chat_id, message_id) = (message.conversation.chat, message.number);
-    let place = HitSource::Message { chat_id, message_id, time: message.at, speaker, origin: message.origin };
+    let place = HitSource::Message { chat_id, message_id, time: message.at, speaker, origin: message.origin, offset };
     Ok(SearchHit { text: message.text, place, score })
 }
 
 /// A line to show, and the terms of the query that it holds.
 type MatchedLine = (String, Vec<String>);
 
-fn scan(files: &Workspace, query: &SearchQuery, scope: Scope) -> Result<Vec<SearchHit>> {
-    let memories = files.memories(scope)?;
+fn scan(files: &Workspace, query: &SearchQuery, scope: Scope, shared: &[HomePath]) -> Result<Vec<SearchHit>> {
+    let memories = files.memories_with(scope, shared)?;
     let total = memories.len() as f64;
     let mut notes: Vec<(HomePath, Vec<MatchedLine>)> = Vec::new();
     for memory in memories {
@@ -127,11 +150,14 @@ fn scan(files: &Workspace, query: &SearchQuery, scope: Scope) -> Result<Vec<Sear
     let ranker = Ranker(query.words().map(|term| WeightedTerm::new(term, holding(&term.key) as f64, total)).collect());
     let score = |held: &[String]| ranker.score(&ranker.entry("", &held.join(" "), ""), &[], &[]).unwrap_or(0.0);
     let hit = |(path, lines): (HomePath, Vec<MatchedLine>)| {
-        let mut lines: Vec<_> = lines.into_iter().map(|(text, held)| (score(&held), text, held)).collect();
-        lines.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let (shown, held): (Vec<_>, Vec<_>) =
+        let noted = |line: &str| lines::undated(line).1;
+        let mut lines: Vec<_> = lines.into_iter().rev().map(|(text, held)| (score(&held), text, held)).collect();
+        lines.sort_by(|a, b| b.0.total_cmp(&a.0).then(noted(&b.1).cmp(&noted(&a.1))));
+        let (shown, held): (Vec<String>, Vec<_>) =
             lines.into_iter().take(LINES_OF_A_NOTE).map(|(_, text, held)| (text, held)).unzip();
-        SearchHit { text: shown.join("\n"), place: HitSource::Note { path }, score: score(&held.concat()) }
+        let day = shown.iter().filter_map(|line| noted(line)).max().or(day_of(&path));
+        let day = day.or_else(|| Some(files.modified(&path)?.date_naive()));
+        SearchHit { text: shown.join("\n"), place: HitSource::Note { path, day }, score: score(&held.concat()) }
     };
     Ok(notes.into_iter().map(hit).collect())
 }
@@ -146,7 +172,7 @@ fn matching(line: &str, query: &SearchQuery) -> Option<MatchedLine> {
     if !query.words().any(|term| begins(&term.key)) {
         return None;
     }
-    let own = terms(line);
+    let own = terms(lines::undated(line).0);
     let held: Vec<String> = query.words().filter(|term| own.contains(&term.key)).map(|term| term.key.clone()).collect();
     (!held.is_empty()).then(|| (excerpt(line.trim(), query, MAX_LINE_CHARS), held))
 }

@@ -4,6 +4,7 @@
 //! any transaction. A new step on every reply belongs in [`Speaker::say`].
 
 mod held;
+mod links;
 mod speaker;
 mod unfounded;
 pub use self::speaker::{Speaker, Speech};

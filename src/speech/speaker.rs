@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::{
     held::{CheckedRule, Holding},
+    links::{hidden_addresses, with_addresses_shown},
     unfounded::unfounded_claims,
 };
 use crate::{
@@ -14,7 +15,7 @@ use crate::{
         outgoing::Post,
         work::{MessageOrigin, TurnOrigin},
     },
-    home::HomeTx,
+    home::{Home, HomeTx},
     lessons::{ChatRules, Compliance, Rule},
     store::Turn,
     text::secrets::Redactor,
@@ -26,6 +27,7 @@ const MAX_EXTRA_CALLS: usize = 3;
 
 /// What one turn's words are held to.
 pub struct Speaker {
+    turn: TurnId,
     redactor: Redactor,
     words: Words,
     /// The person's words, which outrank the rules.
@@ -55,6 +57,7 @@ impl Speaker {
             })
         };
         Self {
+            turn: turn.id,
             redactor: tx.redactor.clone(),
             words: tx.words(),
             request: turn.said.clone(),
@@ -67,7 +70,24 @@ impl Speaker {
     pub async fn say(&self, model: &BudgetedModel, draft: &str, calls_spent: usize) -> Speech {
         let draft = self.redactor.redact(draft).into_owned();
         let speech = self.held_to_checks(model, draft, calls_spent).await;
-        Speech { text: self.redactor.redact(&speech.text).into_owned(), ..speech }
+        let text = self.redactor.redact(&speech.text).into_owned();
+        Speech { text: self.with_safe_links(model.home(), text).await, ..speech }
+    }
+
+    /// After outside content, a link may hide its address only if the model did not make that up.
+    async fn with_safe_links(&self, home: &Home, text: String) -> String {
+        let (turn, mut addresses) = (self.turn, hidden_addresses(&text));
+        if addresses.is_empty() {
+            return text;
+        }
+        let may_hide = home.read(move |tx| {
+            let turn = tx.db.turn(turn)?;
+            let scope = tx.scope(turn.conversation.chat)?;
+            addresses.retain(|it| !turn.outside || tx.db.is_known_address(scope, it).unwrap_or(false));
+            Ok(addresses)
+        });
+        let may_hide = may_hide.await.unwrap_or_default();
+        with_addresses_shown(&text, |address| may_hide.iter().any(|it| it == address))
     }
 
     async fn held_to_checks(&self, model: &BudgetedModel, draft: String, calls_spent: usize) -> Speech {
@@ -106,7 +126,7 @@ impl Speaker {
         if checks.contains(&&Check::SecondLook) {
             return String::new();
         }
-        draft_to_show(&checks, &self.redactor.redact(so_far), &self.request)
+        with_addresses_shown(&draft_to_show(&checks, &self.redactor.redact(so_far), &self.request), |_| false)
     }
 }
 

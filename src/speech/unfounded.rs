@@ -13,7 +13,7 @@ pub(super) fn unfounded_claims(reply: &str, request: &str, succeeded: &[String])
         "memory" | "lesson" | "instruction" | "skill" | "todo" | "wrap" => {
             claim == Claim::NoteSaved && !READ_ONLY.iter().any(|end| tool.ends_with(end))
         }
-        "web" | "telegram" | "history" | "database" => false,
+        "web" | "telegram" | "history" | "database" | "file" | "run" | "timezone" => false,
         // An MCP server's tool may have done anything.
         _ => true,
     };

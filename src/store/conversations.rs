@@ -105,7 +105,17 @@ impl Db {
             "UPDATE messages SET chat_id = ?2, message_id = -abs(message_id) WHERE chat_id = ?1 AND origin != 'import'",
             (from, to),
         )?;
-        for table in ["conversations", "turns", "inbox", "reminders", "reads"] {
+        for table in [
+            "conversations",
+            "turns",
+            "inbox",
+            "reminders",
+            "reads",
+            "files",
+            "known_addresses",
+            "permits",
+            "shared_notes",
+        ] {
             self.run(&format!("UPDATE OR REPLACE {table} SET chat_id = ?2 WHERE chat_id = ?1"), (from, to))?;
         }
         self.run(

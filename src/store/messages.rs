@@ -122,7 +122,7 @@ impl Db {
 
     pub fn message_numbered(&self, chat: ChatId, number: MessageId) -> Result<Option<StoredMessage>> {
         self.one(
-            "SELECT * FROM messages WHERE chat_id = ? AND message_id = ? AND origin != 'import' ORDER BY id DESC LIMIT 1",
+            "SELECT * FROM messages WHERE chat_id = ? AND message_id = ? AND origin NOT IN ('import', 'file') ORDER BY id DESC LIMIT 1",
             (chat, number),
             message,
         )
@@ -146,6 +146,10 @@ impl Db {
             (row, text, self.stamp()),
         )
         .map(drop)
+    }
+
+    pub fn remove_message(&self, row: i64) -> Result<()> {
+        self.run("DELETE FROM messages WHERE id = ?", [row]).map(drop)
     }
 
     pub fn set_reactions(&self, reaction: &Reaction) -> Result<()> {

@@ -13,6 +13,9 @@ mod people;
 mod query;
 mod queues;
 mod reads;
+mod receipts;
+mod shared_notes;
+mod spending;
 pub(crate) mod sql;
 mod state;
 mod statistics;
@@ -33,8 +36,10 @@ pub use self::{
     outage::{Outage, is_outage},
     query::{PrivacyFilter, RunQuery},
     queues::{QueuedJob, QueuedPost, QueuedWork},
+    receipts::ReceiptLine,
+    spending::{Purpose, Spending},
     state::StateKey,
-    statistics::{DayFigures, Purpose},
+    statistics::DayFigures,
     taken_back::TakeBack,
     tool_calls::{CallRecord, ToolFailure},
     transaction::{Db, Wake},

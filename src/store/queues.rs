@@ -88,10 +88,24 @@ impl Db {
         Ok(())
     }
 
+    /// What a turn has taken up comes first.
     pub fn inbox(&self, of: Conversation) -> Result<Vec<QueuedWork>> {
+        self.inbox_from(of, 0)
+    }
+
+    /// Each person who has work waiting, with the first row of theirs, in the order of those rows.
+    pub fn waiting_people(&self, of: Conversation) -> Result<Vec<(UserId, i64)>> {
         self.all(
-            "SELECT * FROM inbox WHERE chat_id = ? AND topic_id = ? ORDER BY id LIMIT 50",
+            "SELECT user_id, min(id) FROM inbox WHERE chat_id = ? AND topic_id = ? GROUP BY user_id ORDER BY 2",
             (of.chat, topic(of)),
+            |row| row.try_into(),
+        )
+    }
+
+    pub fn inbox_from(&self, of: Conversation, row: i64) -> Result<Vec<QueuedWork>> {
+        self.all(
+            "SELECT * FROM inbox WHERE chat_id = ? AND topic_id = ? AND id >= ? ORDER BY turn_id IS NULL, id LIMIT 200",
+            (of.chat, topic(of), row),
             |row| {
                 Ok(QueuedWork {
                     id: row.get("id")?,
@@ -141,6 +155,7 @@ impl Db {
     pub fn wake_all(&self) -> Result<()> {
         self.waiting_conversations()?.into_iter().for_each(|conversation| self.wake(Wake::Inbox(conversation)));
         self.waiting_chats()?.into_iter().for_each(|chat| self.wake(Wake::Outbox(chat)));
+        self.wake(Wake::Choices);
         self.wake(Wake::Jobs);
         self.wake(Wake::Schedule);
         Ok(())
@@ -170,11 +185,11 @@ impl Db {
     }
 
     /// The latest message in the model's words that has not gone out yet.
-    pub fn waiting_speech(&self, to: Conversation) -> Result<Option<PostId>> {
+    pub fn waiting_speech(&self, to: Conversation, of_turn: Option<TurnId>) -> Result<Option<PostId>> {
         self.value(
             "SELECT max(id) FROM outbox WHERE chat_id = ? AND coalesce(post ->> '$.to.topic', 0) = ?
-             AND post ->> 'origin' = 'reply' AND post ->> 'action' = 'send'",
-            (to.chat, topic(to)),
+             AND post ->> 'origin' = 'reply' AND post ->> 'action' = 'send' AND (?3 IS NULL OR post ->> 'turn' = ?3)",
+            (to.chat, topic(to), of_turn),
         )
     }
 

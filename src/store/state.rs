@@ -12,6 +12,12 @@ pub enum StateKey {
     Owner,
     /// The access policy chosen with /policy.
     Policy,
+    /// The model and the time zone that were chosen in chat.
+    Choices,
+    /// The names that /model showed last.
+    ListedModels,
+    /// For each chat, the day on which the owner was told that Telegram refuses its messages.
+    RefusingChats,
     /// Pairs of a supergroup's id and the id that it had as a group.
     FormerIds,
     Paused,

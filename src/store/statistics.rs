@@ -1,4 +1,4 @@
-//! Tokens spent, and the figures behind the report.
+//! The figures behind the report.
 
 use std::collections::BTreeMap;
 
@@ -6,17 +6,8 @@ use anyhow::Result;
 use chrono::NaiveDate;
 use chrono_tz::Tz;
 
-use super::{sql::At, transaction::Db};
-use crate::domain::{clock::Time, ids::UserId};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
-#[strum(serialize_all = "snake_case")]
-pub enum Purpose {
-    Chat,
-    Learning,
-    /// `examen eval`, which the owner starts and no daily budget limits.
-    Eval,
-}
+use super::{spending::Purpose, sql::At, transaction::Db};
+use crate::domain::clock::Time;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct DayFigures {
@@ -29,31 +20,7 @@ pub struct DayFigures {
     pub learning_tokens: u64,
 }
 
-super::sql::as_words!(Purpose);
-
 impl Db {
-    pub fn add_tokens(&self, day: NaiveDate, purpose: Purpose, user: UserId, tokens: u64) -> Result<()> {
-        self.run(
-            "INSERT INTO usage (day, purpose, user_id, tokens) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET tokens = tokens + ?4",
-            (day.to_string(), purpose, user, u32::try_from(tokens).unwrap_or(u32::MAX)),
-        )
-        .map(drop)
-    }
-
-    /// Spent that day by one person, or by all.
-    pub fn tokens(&self, day: NaiveDate, purpose: Purpose, user: Option<UserId>) -> Result<u64> {
-        let tokens: Option<i64> = self.value(
-            "SELECT sum(tokens) FROM usage WHERE day = ?1 AND purpose = ?2 AND (?3 IS NULL OR user_id = ?3)",
-            (day.to_string(), purpose, user),
-        )?;
-        Ok(tokens.unwrap_or(0).unsigned_abs())
-    }
-
-    /// The days after `day` on which anyone talked to the assistant.
-    pub fn active_days_after(&self, day: NaiveDate) -> Result<u32> {
-        self.count("SELECT count(DISTINCT day) FROM usage WHERE day > ? AND purpose = 'chat'", [day.to_string()])
-    }
-
     /// By the day in `zone`; a day on which nothing happened is left out.
     pub fn daily_figures(&self, since: Time, zone: Tz) -> Result<BTreeMap<NaiveDate, DayFigures>> {
         let mut days = BTreeMap::<NaiveDate, DayFigures>::new();

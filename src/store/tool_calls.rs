@@ -54,8 +54,8 @@ impl Db {
     /// Records the owner's answer to a call that is waiting for one; false if it no longer is.
     pub fn permit_call(&self, id: i64, permitted: bool) -> Result<bool> {
         self.wake(Wake::Permit);
-        let waiting =
-            "permitted IS NULL AND result IS NULL AND error IS NULL AND turn_id IN (SELECT turn_id FROM inbox)";
+        let waiting = "permitted IS NULL AND result IS NULL AND error IS NULL
+        AND (SELECT state FROM turns WHERE id = turn_id) = 'running'";
         Ok(self.run(&format!("UPDATE tool_calls SET permitted = ? WHERE id = ? AND {waiting}"), (permitted, id))? > 0)
     }
 

@@ -22,6 +22,8 @@ pub enum Wake {
     Outbox(ChatId),
     Jobs,
     Schedule,
+    /// The owner chose another model or time zone.
+    Choices,
     /// The owner answered a tool that asks first.
     Permit,
 }

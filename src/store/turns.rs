@@ -11,7 +11,8 @@ use super::{
 use crate::domain::{
     clock::Time,
     conversation::Conversation,
-    ids::{TurnId, UserId},
+    ids::{PostId, TurnId, UserId},
+    outgoing::{Post, PostAction},
     work::{TurnOrigin, Work},
 };
 
@@ -53,7 +54,7 @@ pub struct Turn {
     /// The JSON of its model messages and tool results; none once the recording has expired.
     pub steps: Option<String>,
     pub reply: Option<String>,
-    /// It has read something that no one in the conversation wrote.
+    /// It is exposed: it, or an earlier turn that it is shown, has read outside content.
     pub outside: bool,
     pub private: bool,
     /// Its request holds what its attachments say.
@@ -125,8 +126,8 @@ impl Db {
     /// When each of a person's turns since then began, oldest first.
     pub fn turn_times(&self, user: UserId, since: Time) -> Result<Vec<Time>> {
         self.all(
-            "SELECT started_at FROM turns WHERE started_at > ? AND user_id = ? ORDER BY started_at",
-            (At(since), user),
+            "SELECT started_at FROM turns WHERE started_at > ? AND started_at <= ? AND user_id = ? ORDER BY started_at",
+            (At(since), self.stamp(), user),
             |row| sql::time(row, "started_at"),
         )
     }
@@ -152,11 +153,64 @@ impl Db {
         self.run("UPDATE turns SET outside = 1 WHERE id = ?", [id]).map(drop)
     }
 
-    /// Ends a running turn and takes its work off the inbox. False if it had ended already.
+    /// Ends a running turn, takes its work off the inbox, removes its progress line and sends its receipt. False if it had
+    /// ended already.
     pub fn end_turn(&self, id: TurnId, state: TurnState, reply: Option<&str>) -> Result<bool> {
         self.run("DELETE FROM inbox WHERE turn_id = ?", [id])?;
-        Ok(self.run("UPDATE turns SET state = ?, reply = ? WHERE id = ? AND state = 'running'", (state, reply, id))?
-            > 0)
+        let ended = self.one(
+        "UPDATE turns SET state = ?, reply = ? WHERE id = ? AND state = 'running' RETURNING chat_id, topic_id, progress_id",
+        (state, reply, id),
+        |row| Ok((sql::conversation(row)?, row.get("progress_id")?)),
+    )?;
+        let Some((to, progress)) = ended else { return Ok(false) };
+        if let Some(progress) = progress {
+            self.post(&Post::notice(to, "").with_action(PostAction::Delete(progress)))?;
+        }
+        self.send_receipt(id, to).map(|()| true)
+    }
+
+    /// Shows in one line what a running turn is doing.
+    pub fn show_progress(&self, id: TurnId, markdown: &str) -> Result<()> {
+        let running = self.one(
+            "SELECT chat_id, topic_id, progress_id FROM turns WHERE id = ? AND state = 'running'",
+            [id],
+            |row| Ok((sql::conversation(row)?, row.get::<_, Option<PostId>>("progress_id")?)),
+        )?;
+        let Some((to, shown)) = running else { return Ok(()) };
+        let post = Post { silent: true, ..Post::notice(to, markdown) };
+        let post = self.post(&post.with_action(shown.map_or(PostAction::Send, PostAction::Edit)))?;
+        self.run("UPDATE turns SET progress_id = coalesce(progress_id, ?) WHERE id = ?", (post, id)).map(drop)
+    }
+
+    /// Takes a running turn back and leaves its messages waiting, unless it has run a tool. False then.
+    pub fn restart_turn(&self, turn: &Turn) -> Result<bool> {
+        if self.count("SELECT count(*) FROM tool_calls WHERE turn_id = ?", [turn.id])? > 0 {
+            return Ok(false);
+        }
+        self.run("UPDATE inbox SET turn_id = NULL WHERE turn_id = ?", [turn.id])?;
+        self.stop_turn(turn)?;
+        self.withdraw_turn(turn.id).map(|()| true)
+    }
+
+    /// Adds a message that arrived while the turn ran.
+    pub fn add_to_turn(&self, id: TurnId, said: &str, work: &Work) -> Result<()> {
+        self.run(
+            "UPDATE turns SET said = said || char(10) || ?, work = json_insert(work, '$[#]', json(?)) WHERE id = ?",
+            (said, sql::Json(work), id),
+        )
+        .map(drop)
+    }
+
+    /// Whether a turn of this session has read outside content.
+    pub fn is_exposed(&self, of: Conversation, session: i64) -> Result<bool> {
+        let any = "SELECT EXISTS (SELECT 1 FROM turns WHERE chat_id = ? AND topic_id = ? AND session = ? AND outside)";
+        Ok(self.count(any, (of.chat, topic(of), session))? > 0)
+    }
+
+    /// Makes a turn that ran apart from the conversation a part of its present session.
+    pub fn join_session(&self, turn: &Turn) -> Result<()> {
+        let session = self.conversation(turn.conversation)?.session;
+        self.run("UPDATE turns SET session = ? WHERE id = ?", (session, turn.id)).map(drop)
     }
 
     /// Ends a running turn from outside it.
@@ -181,7 +235,7 @@ impl Db {
     ) -> Result<Vec<Turn>> {
         let mut turns = self.all(
             "SELECT * FROM turns WHERE chat_id = ? AND topic_id = ? AND session = ? AND id > ? AND id < ?
-             AND origin IN ('message', 'reminder') AND state IN ('done', 'failed', 'stopped') ORDER BY id DESC LIMIT ?",
+             AND origin IN ('message', 'reminder', 'task') AND state IN ('done', 'failed', 'stopped') ORDER BY id DESC LIMIT ?",
             (of.chat, topic(of), session, between.0, between.1, limit(at_most)),
             turn,
         )?;

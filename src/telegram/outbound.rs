@@ -1,5 +1,6 @@
 //! Sending and changing messages, and giving up a refused detail so that the words still arrive.
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 use teloxide::{
     payloads::{
@@ -132,6 +133,10 @@ impl Telegram {
         let mut request = EditMessageReplyMarkup::new(recipient(chat), number(message)?);
         request.reply_markup = buttons(keyboard);
         self.call_idempotent(&request).await
+    }
+
+    pub async fn delete(&self, chat: ChatId, message: MessageId) -> Result<(), Failure> {
+        self.call_idempotent(&teloxide::payloads::DeleteMessage::new(recipient(chat), number(message)?)).await
     }
 
     /// An empty `emoji` takes the bot's reaction back.

@@ -2,24 +2,31 @@
 //! another chat than the caller's.
 
 use anyhow::{Context, Result};
+use chrono_tz::Tz;
 
 use crate::{
     access::Caller,
     domain::{
+        buttons::ButtonAction,
         clock::Time,
-        ids::{ChatId, MessageId, PostId},
+        ids::{ChatId, MessageId, PostId, TurnId},
         outgoing::{Post, PostAction},
         path::HomePath,
         work::Work,
     },
+    files::ChatFiles,
     home::HomeTx,
-    lessons::{Proposal, Severity, describe_learned, propose},
-    notes::{base_as_read, read_noting},
-    reminders::ChatReminders,
+    lessons::{Proposal, describe_learned, propose},
+    notes::{base_as_read, has_others_lessons, is_by_others, read_noting},
+    prompts,
+    reminders::{ChatReminders, change_zone, task},
     speech::Speech,
     store::StoredMessage,
     text::secrets::Redactor,
-    workspace::{Memory, Skill},
+    todos::ChatTodos,
+    trust::CallTerms,
+    wording::say,
+    workspace::{Memory, SKILL_FILE, Skill},
 };
 
 /// How far back "the last message" is looked for.
@@ -28,11 +35,12 @@ const LOOK_BACK: usize = 200;
 pub struct ToolContext<'a> {
     tx: &'a HomeTx<'a>,
     pub caller: &'a Caller,
+    pub terms: CallTerms,
 }
 
 impl<'a> ToolContext<'a> {
-    pub(super) fn new(tx: &'a HomeTx<'a>, caller: &'a Caller) -> Self {
-        Self { tx, caller }
+    pub(super) fn new(tx: &'a HomeTx<'a>, caller: &'a Caller, terms: CallTerms) -> Self {
+        Self { tx, caller, terms }
     }
 
     pub fn now(&self) -> Time {
@@ -50,15 +58,6 @@ impl<'a> ToolContext<'a> {
 
     pub fn is_own_chat(&self, chat: ChatId) -> Result<bool> {
         Ok(self.tx.scope(chat)? == self.caller.scope)
-    }
-
-    /// Whether this turn has read what no one in the conversation wrote.
-    pub fn has_read_outside(&self) -> Result<bool> {
-        Ok(self.tx.db.turn(self.caller.turn.id)?.outside)
-    }
-
-    pub fn mark_outside(&self) -> Result<()> {
-        self.tx.db.mark_outside(self.caller.turn.id)
     }
 
     pub fn read(&self, path: &HomePath) -> Result<Option<String>> {
@@ -80,11 +79,21 @@ impl<'a> ToolContext<'a> {
     }
 
     pub fn memories(&self) -> Result<Vec<Memory>> {
-        self.tx.files.memories(self.caller.scope)
+        self.tx.files.memories_with(self.caller.scope, &self.caller.shared)
+    }
+
+    /// Whether people of other chats write to this memory.
+    pub fn is_by_others(&self, path: &HomePath) -> Result<bool> {
+        is_by_others(self.tx, self.caller.scope, path)
     }
 
     pub fn skills(&self) -> Result<Vec<Skill>> {
         self.tx.files.skills()
+    }
+
+    /// Fails for a skill that is switched off.
+    pub fn skill_path(&self, name: &str, file: &str) -> Result<HomePath> {
+        self.tx.files.skill_path(name, file)
     }
 
     pub fn skill_files(&self, name: &str) -> Result<Vec<String>> {
@@ -92,7 +101,47 @@ impl<'a> ToolContext<'a> {
     }
 
     pub fn reminders(&self) -> ChatReminders<'a> {
-        ChatReminders::new(self.tx, self.caller)
+        ChatReminders::new(self.tx, self.caller, self.terms)
+    }
+
+    pub fn files(&self) -> ChatFiles<'a> {
+        ChatFiles::new(self.tx, self.caller)
+    }
+
+    /// Each file of a skill, under `skills/NAME/`.
+    pub fn skill_contents(&self, name: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        let mut contents = Vec::new();
+        for file in self.skill_files(name)?.into_iter().chain([SKILL_FILE.into()]) {
+            let path = self.skill_path(name, &file)?;
+            let bytes =
+                self.read_bytes(&path)?.with_context(|| format!("there is no {path}; skill_list shows what exists"))?;
+            contents.push((format!("skills/{name}/{file}"), bytes));
+        }
+        Ok(contents)
+    }
+
+    pub fn todos(&self) -> ChatTodos<'a> {
+        ChatTodos::new(self.tx, self.caller.turn.id, self.terms)
+    }
+
+    pub fn leave_task_note(&self, note: &str) -> Result<()> {
+        task::leave_note(self.tx, self.caller.turn.id, note, self.terms.exposed)
+    }
+
+    pub fn change_zone(&self, zone: Tz) -> Result<()> {
+        let (tx, before) = (self.tx, self.tx.settings.timezone);
+        change_zone(tx, zone)?;
+        tx.add_to_receipt(
+            self.caller.turn.id,
+            say!(tx, "timezone.receipt"),
+            zone.name(),
+            ButtonAction::Timezone(before),
+        )
+    }
+
+    /// These addresses were found, and not made up by the model.
+    pub fn note_addresses(&self, addresses: &[String]) -> Result<()> {
+        self.tx.db.note_addresses(self.caller.scope, addresses)
     }
 
     /// Sends a draft down the lesson pipeline, and says to the model what became of it.
@@ -105,11 +154,8 @@ impl<'a> ToolContext<'a> {
     }
 
     pub fn learned(&self) -> Result<String> {
-        describe_learned(self.tx)
-    }
-
-    pub fn add_todo(&self, title: &str, priority: Severity) -> Result<i64> {
-        self.tx.db.add_todo(title, priority, None, &[])
+        let learned = describe_learned(self.tx)?;
+        Ok(if has_others_lessons(self.tx)? { prompts::outside("lessons", &learned) } else { learned })
     }
 
     pub fn queue_wrap_up(&self) -> Result<()> {
@@ -133,8 +179,8 @@ impl<'a> ToolContext<'a> {
     }
 
     /// The latest message in the model's words that has not gone out yet.
-    pub fn waiting_speech(&self) -> Result<Option<PostId>> {
-        self.tx.db.waiting_speech(self.caller.turn.conversation)
+    pub fn waiting_speech(&self, of_turn: Option<TurnId>) -> Result<Option<PostId>> {
+        self.tx.db.waiting_speech(self.caller.turn.conversation, of_turn)
     }
 
     /// The numbered message of this conversation, or the latest, among those that `fits` takes.

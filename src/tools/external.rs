@@ -9,15 +9,18 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
-    call::{OutsideError, PendingCall},
+    call::PendingCall,
     rights::Rights,
     tool::{Tool, ToolSource},
     toolbox::Toolbox,
 };
 use crate::{
     config::Settings,
+    domain::conversation::Scope,
     llm::ToolSpec,
-    mcp::{Mcp, McpTool},
+    mcp::{Mcp, McpAsk, McpTool},
+    prompts::OutsideError,
+    trust::ToolKind,
     web::Web,
 };
 
@@ -38,15 +41,17 @@ pub fn add(tools: &mut Toolbox, settings: &Settings, web: Web) {
     let web = web.with_network(&settings.network);
     if settings.web.fetch {
         let web = web.clone();
-        tools.add("web_fetch", rights, move |_, given: FetchArgs| fetch(web.clone(), given));
+        tools.add("web_fetch", rights.of_kind(ToolKind::Fetches), move |call, given: FetchArgs| {
+            fetch(web.clone(), call, given)
+        });
     }
     if settings.web.search.is_some() {
-        tools.add("web_search", rights, move |_, given: WebSearchArgs| search(web.clone(), given));
+        tools.add("web_search", rights, move |call, given: WebSearchArgs| search(web.clone(), call, given));
     }
 }
 
-async fn fetch(web: Web, given: FetchArgs) -> Result<String> {
-    let page = web.fetch(&given.url, true).await?;
+async fn fetch(web: Web, call: PendingCall, given: FetchArgs) -> Result<String> {
+    let page = web.fetch(&given.url, call.caller().scope == Scope::Owner).await?;
     let offset = given.offset.unwrap_or(0);
     let mut rest = page.text.chars().skip(offset);
     let piece: String = rest.by_ref().take(PAGE_CHUNK_CHARS).collect();
@@ -54,13 +59,23 @@ async fn fetch(web: Web, given: FetchArgs) -> Result<String> {
         .next()
         .map(|_| format!("\n(The page goes on at offset {}.)", offset + PAGE_CHUNK_CHARS))
         .unwrap_or_default();
-    Ok(format!("{}\n{}\n\n{piece}{more}", page.url, page.title.unwrap_or_default()))
+    call.finish(move |context| {
+        context.note_addresses(&[vec![given.url, page.url.clone()], page.links].concat())?;
+        Ok(format!("{}\n{}\n\n{piece}{more}", page.url, page.title.unwrap_or_default()))
+    })
+    .await
 }
 
-async fn search(web: Web, given: WebSearchArgs) -> Result<String> {
+async fn search(web: Web, call: PendingCall, given: WebSearchArgs) -> Result<String> {
     let hits = web.search(&given.query).await?;
-    let hits: Vec<_> = hits.iter().map(|hit| format!("{}\n{}\n{}", hit.title, hit.url, hit.snippet)).collect();
-    Ok(if hits.is_empty() { "Nothing was found.".into() } else { hits.join("\n\n") })
+    call.finish(move |context| {
+        // An engine may answer a query that is an address with that very address.
+        let is_echo = |url: &String| given.query.contains(url.split("://").last().unwrap_or(url).trim_end_matches('/'));
+        context.note_addresses(&Vec::from_iter(hits.iter().map(|hit| hit.url.clone()).filter(|url| !is_echo(url))))?;
+        let hits: Vec<_> = hits.iter().map(|hit| format!("{}\n{}\n{}", hit.title, hit.url, hit.snippet)).collect();
+        Ok(if hits.is_empty() { "Nothing was found.".into() } else { hits.join("\n\n") })
+    })
+    .await
 }
 
 #[derive(Clone)]
@@ -75,7 +90,7 @@ impl ToolSource for McpTools {
                 Arc::new(RemoteTool {
                     spec: ToolSpec { name, description, schema },
                     everyone,
-                    ask: ask == crate::mcp::McpAsk::Always,
+                    ask,
                     mcp: self.0.clone(),
                 }) as Arc<dyn Tool>
             })
@@ -86,7 +101,7 @@ impl ToolSource for McpTools {
 struct RemoteTool {
     spec: ToolSpec,
     everyone: bool,
-    ask: bool,
+    ask: McpAsk,
     mcp: Mcp,
 }
 
@@ -97,12 +112,8 @@ impl Tool for RemoteTool {
     }
 
     fn rights(&self) -> Rights {
-        let rights = Rights::IN_CHAT.essential().outside();
+        let rights = Rights::IN_CHAT.essential().outside().of_kind(ToolKind::Remote(self.ask));
         if self.everyone { rights } else { rights.owner_alone() }
-    }
-
-    fn asks_first(&self) -> bool {
-        self.ask
     }
 
     async fn call(&self, _: PendingCall, arguments: Value) -> Result<String> {

@@ -18,12 +18,12 @@ use crate::{
 pub fn add(tools: &mut Toolbox) {
     tools.add_transactional("instruction_read", Rights::TO_PROPOSE, read);
     tools.add_transactional("instruction_append", Rights::TO_PROPOSE, append);
-    tools.add_transactional("instruction_rewrite", Rights::TO_PROPOSE, rewrite);
+    tools.add_transactional("instruction_rewrite", Rights::TO_PROPOSE.with_learning_arguments(&["move_to"]), rewrite);
 }
 
 /// Only what the owner is asking for at this moment needs no quote.
 pub(super) fn required_quote<'a>(context: &ToolContext, quote: Option<&'a str>) -> Result<Option<&'a str>> {
-    let asked_directly = !context.caller.is_reflection() && !context.has_read_outside()?;
+    let asked_directly = !context.caller.is_reflection() && !context.terms.exposed;
     ensure!(
         quote.is_some() || asked_directly,
         "a quote is needed; add the person's own words that call for this change"
@@ -55,7 +55,7 @@ struct RewriteRuleArgs {
     old_text: String,
     new_text: String,
     quote: Option<String>,
-    /// A memories/notes/ or skills/ path
+    /// A note's or skill's path
     move_to: Option<String>,
 }
 

@@ -1,20 +1,20 @@
 //! Tools that feed the lesson pipeline.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{arguments::NoArguments, context::ToolContext, rights::Rights, toolbox::Toolbox};
 use crate::{
-    domain::{conversation::Scope, ids::LessonId, schedule::parse_day, tag::Tag},
-    lessons::{Kind, Lesson, Proposal, Severity, Signal, Source, check_wording},
-    text::{clip, one_line},
+    domain::{ids::LessonId, schedule::parse_day, tag::Tag},
+    lessons::{Kind, Lesson, Proposal, Severity, Signal, Source},
 };
 
 pub fn add(tools: &mut Toolbox) {
-    tools.add_transactional("lesson_record", Rights::ALWAYS.essential(), record);
+    let rights = Rights::ALWAYS.essential().with_learning_arguments(&["signal", "severity", "tag", "same_as"]);
+    tools.add_transactional("lesson_record", rights, record);
     tools.add_transactional("lesson_list", Rights::ALWAYS.owner_alone(), |context, _: NoArguments| context.learned());
-    tools.add_transactional("todo_create", Rights::IN_CHAT.owner_alone(), todo);
+
     tools.add_transactional("wrap_up", Rights::WHEN_ASKED, wrap_up);
 }
 
@@ -28,16 +28,15 @@ struct RecordLessonArgs {
     fix: String,
     /// The person's exact words
     quote: String,
-    /// When it applies
     trigger: Option<String>,
     signal: Option<Signal>,
     severity: Option<Severity>,
     tag: Option<Tag>,
     /// Id of the lesson it repeats
     same_as: Option<i64>,
-    /// Words of the reply meant, if not the last
+    /// Words of the reply, if not the last
     about: Option<String>,
-    /// YYYY-MM-DD, if it is only until then
+    /// YYYY-MM-DD, if it ends
     until: Option<String>,
 }
 
@@ -53,20 +52,6 @@ fn record(context: &ToolContext, given: RecordLessonArgs) -> Result<String> {
     draft.until = given.until.as_deref().map(parse_day).transpose()?;
     let same_as = given.same_as.filter(|id| *id > 0).map(LessonId);
     context.propose(Proposal { draft, quote: Some(&given.quote), same_as, about: given.about.as_deref() })
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct CreateTodoArgs {
-    title: String,
-    priority: Option<Severity>,
-}
-
-fn todo(context: &ToolContext, given: CreateTodoArgs) -> Result<String> {
-    let title = clip(&one_line(&given.title), 300);
-    ensure!(context.caller.scope == Scope::Owner && !title.is_empty(), "the title is empty; say what is to be done");
-    check_wording(context.redactor(), &title)?;
-    let id = context.add_todo(&title, given.priority.unwrap_or_default())?;
-    Ok(format!("Todo {id} is on the owner's list (/todos)."))
 }
 
 fn wrap_up(context: &ToolContext, _: NoArguments) -> Result<String> {

@@ -1,13 +1,17 @@
 //! Tools that read memories, each within the caller's scope.
 
+use std::cmp::Reverse;
+
 use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{arguments::NoArguments, context::ToolContext, rights::Rights, toolbox::Toolbox};
+use super::{arguments::NoArguments, context::ToolContext, listing::listing, rights::Rights, toolbox::Toolbox};
 use crate::{
     notes::path_in_scope,
+    prompts,
     text::{clip, one_line},
+    workspace::{Memory, day_of},
 };
 
 pub fn add(tools: &mut Toolbox) {
@@ -16,10 +20,19 @@ pub fn add(tools: &mut Toolbox) {
 }
 
 fn list(context: &ToolContext, _: NoArguments) -> Result<String> {
-    let memories = context.memories()?;
-    let lines: Vec<_> =
-        memories.iter().map(|it| format!("- {}: {}", it.path, clip(&one_line(&it.description), 160))).collect();
-    Ok(if lines.is_empty() { "There are no memories here yet.".into() } else { lines.join("\n") })
+    let mut memories = context.memories()?;
+    memories.sort_by_cached_key(|it| day_of(&it.path).map(Reverse));
+    let line = |it: &Memory| {
+        // Other people wrote the description too.
+        let about = if context.is_by_others(&it.path)? { "" } else { &it.description };
+        Ok(format!("- {}: {}", it.path, clip(&one_line(about), 160)).trim_end_matches([':', ' ']).to_owned())
+    };
+    let lines = memories.iter().map(line).collect::<Result<Vec<_>>>()?;
+    Ok(if lines.is_empty() {
+        "There are no memories here yet.".into()
+    } else {
+        listing(lines, "memory_search finds them")
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,5 +42,7 @@ struct ReadMemoryArgs {
 
 fn read(context: &ToolContext, given: ReadMemoryArgs) -> Result<String> {
     let path = path_in_scope(context.caller, &given.path)?;
-    context.read_noting(&path)?.with_context(|| format!("there is no {path}; memory_list shows what exists"))
+    let text =
+        context.read_noting(&path)?.with_context(|| format!("there is no {path}; memory_list shows what exists"))?;
+    Ok(if context.is_by_others(&path)? { prompts::outside(path.as_str(), &text) } else { text })
 }

@@ -3,11 +3,14 @@
 mod arguments;
 mod assemble;
 mod call;
+mod code;
 mod context;
 mod database;
 mod external;
+mod files;
 mod instructions;
 mod learning;
+mod listing;
 mod memory;
 mod messaging;
 mod notes;
@@ -16,13 +19,15 @@ mod reminders;
 mod rights;
 mod search;
 mod skills;
+mod todos;
 mod tool;
 mod toolbox;
 
 pub use self::{
     assemble::{local_toolbox, toolbox},
     call::{DecisionQueue, RunningTurn},
-    permit::Permits,
+    messaging::{SEND_MESSAGE, SendArgs},
+    reminders::{FinishTaskArgs, TASK_FINISH},
     rights::Rights,
     toolbox::Toolbox,
 };

@@ -6,10 +6,11 @@ use serde::Deserialize;
 
 use super::{context::ToolContext, rights::Rights, toolbox::Toolbox};
 use crate::{
-    domain::work::MessageOrigin,
+    domain::{lines, work::MessageOrigin},
     prompts,
     search::{HitSource, SearchHit, SearchQuery, excerpt},
     text::one_line,
+    workspace::day_of,
 };
 
 const MAX_HITS: usize = 10;
@@ -42,17 +43,27 @@ impl SearchArgs {
 fn answer(context: &ToolContext, given: &SearchArgs, hits: &[SearchHit]) -> Result<String> {
     let query = SearchQuery::parse(&given.query);
     let line = |hit: &SearchHit| match &hit.place {
-        HitSource::Note { path } => Ok(format!("- {path}: {}", prompts::as_text(&one_line(&hit.text)))),
-        HitSource::Message { chat_id, time, speaker, origin, .. } => {
+        HitSource::Note { path, day } => {
+            let text = one_line(&hit.text);
+            let is_dated = lines::undated(&text).1.is_some() || day_of(path).is_some();
+            let changed = day.filter(|_| !is_dated).map(|day| format!(" (changed {day})")).unwrap_or_default();
+            let text = if context.is_by_others(path)? {
+                prompts::outside("note", &text)
+            } else {
+                prompts::as_text(&text).into()
+            };
+            Ok(format!("- {path}{changed}: {text}"))
+        }
+        HitSource::Message { chat_id, time, speaker, origin, offset, .. } => {
             let text = excerpt(&one_line(&hit.text), &query, MAX_HIT_CHARS);
             let said = format!("{}: {text}", one_line(speaker));
-            let source = match origin {
-                MessageOrigin::Import | MessageOrigin::Forward => origin.to_string(),
-                _ if !context.is_own_chat(*chat_id)? => format!("chat {chat_id}"),
-                _ => return Ok(format!("- {} {}", context.minute(*time), prompts::as_text(&said))),
+            let shown = match (origin, offset) {
+                (_, Some(offset)) => prompts::outside(&format!("file {speaker}, offset {offset}"), &text),
+                (MessageOrigin::Import | MessageOrigin::Forward, _) => prompts::outside(&origin.to_string(), &said),
+                _ if !context.is_own_chat(*chat_id)? => prompts::outside(&format!("chat {chat_id}"), &said),
+                _ => prompts::as_text(&said).into_owned(),
             };
-            context.mark_outside()?;
-            Ok(format!("- {} {}", context.minute(*time), prompts::outside(&source, &said)))
+            Ok(format!("- {} {shown}", context.minute(*time)))
         }
     };
     let lines = hits.iter().map(line).collect::<Result<Vec<_>>>()?;

@@ -5,18 +5,18 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{
-    arguments::NoArguments, context::ToolContext, instructions::required_quote, rights::Rights, toolbox::Toolbox,
+    arguments::NoArguments, context::ToolContext, instructions::required_quote, listing::listing, rights::Rights,
+    toolbox::Toolbox,
 };
 use crate::{
     domain::{
         change::{Change, Edit},
-        path::{HomePath, slug},
+        path::slug,
     },
     lessons::{Kind, Lesson, Plan, Proposal, Source},
     text::{clip, frontmatter, one_line},
+    workspace::SKILL_FILE,
 };
-
-const MAIN_FILE: &str = "SKILL.md";
 
 pub fn add(tools: &mut Toolbox) {
     tools.add_transactional("skill_list", Rights::ALWAYS, list);
@@ -30,7 +30,7 @@ fn list(context: &ToolContext, _: NoArguments) -> Result<String> {
             skill.description.or(skill.problem.map(|problem| format!("(broken: {problem})"))).unwrap_or_default();
         format!("- {}: {}", skill.name, clip(&one_line(&about), 200))
     });
-    Ok(lines.collect::<Vec<_>>().join("\n"))
+    Ok(listing(lines.collect(), "skill_read opens one by its name"))
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -40,11 +40,11 @@ struct ReadSkillArgs {
 }
 
 fn read(context: &ToolContext, given: ReadSkillArgs) -> Result<String> {
-    let (name, file) = (given.name.trim(), given.file.as_deref().unwrap_or(MAIN_FILE));
-    let path = HomePath::skill_file(name, file)?;
+    let (name, file) = (given.name.trim(), given.file.as_deref().unwrap_or(SKILL_FILE));
+    let path = context.skill_path(name, file)?;
     let text =
         context.read_noting(&path)?.with_context(|| format!("there is no {path}; skill_list shows what exists"))?;
-    let others = if file == MAIN_FILE { context.skill_files(name)? } else { Vec::new() };
+    let others = if file == SKILL_FILE { context.skill_files(name)? } else { Vec::new() };
     Ok(if others.is_empty() { text } else { format!("{text}\n(Other files of this skill: {})", others.join(", ")) })
 }
 
@@ -57,18 +57,18 @@ struct WriteSkillArgs {
 }
 
 fn write(context: &ToolContext, given: WriteSkillArgs) -> Result<String> {
-    let (name, file) = (given.name.trim(), given.file.as_deref().unwrap_or(MAIN_FILE));
-    let path = HomePath::skill_file(name, file)?;
-    let exists = context.read(&HomePath::skill_file(name, MAIN_FILE)?)?.is_some();
+    let (name, file) = (given.name.trim(), given.file.as_deref().unwrap_or(SKILL_FILE));
+    let path = context.skill_path(name, file)?;
+    let exists = context.read(&context.skill_path(name, SKILL_FILE)?)?.is_some();
     ensure!(
         exists || slug(name).as_deref() == Some(name),
         "a skill's name is lowercase words and hyphens, like weekly-menu"
     );
-    ensure!(exists || file == MAIN_FILE, "there is no skill {name}; write its SKILL.md first");
+    ensure!(exists || file == SKILL_FILE, "there is no skill {name}; write its SKILL.md first");
     ensure!(file.ends_with(".md"), "only Markdown files can be proposed; name it like reference.md");
     let description = frontmatter::parse(&given.content).description;
     ensure!(
-        file != MAIN_FILE || description.is_some(),
+        file != SKILL_FILE || description.is_some(),
         "SKILL.md must begin with frontmatter: a line ---, name: {name}, description: when to use it, and a line ---"
     );
     let summary = format!("{name}: {}", clip(&one_line(description.as_deref().unwrap_or(file)), 200));

@@ -13,10 +13,6 @@ use crate::llm::ToolSpec;
 pub trait Tool: Send + Sync {
     fn spec(&self) -> &ToolSpec;
     fn rights(&self) -> Rights;
-    /// Whether each call waits for the owner's tap.
-    fn asks_first(&self) -> bool {
-        false
-    }
     async fn call(&self, call: PendingCall, arguments: Value) -> Result<String>;
 }
 

@@ -103,7 +103,16 @@ impl Toolbox {
     /// The tools to show to a model. In a small window the full list would crowd out the conversation.
     pub fn specs(&self, caller: &Caller, model: &Model) -> Vec<ToolSpec> {
         let listed = self.admitted(caller).filter(|tool| !model.is_small() || tool.rights().essential);
-        listed.take(MAX_TOOLS).map(|tool| tool.spec().clone()).collect()
+        let shown = |tool: Arc<dyn Tool>| {
+            let mut spec = tool.spec().clone();
+            if let (true, Some(Value::Object(arguments))) =
+                (Rights::IN_CHAT.admit(caller), spec.schema.get_mut("properties"))
+            {
+                arguments.retain(|name, _| !tool.rights().learning_arguments.contains(&name.as_str()));
+            }
+            spec
+        };
+        listed.take(MAX_TOOLS).map(shown).collect()
     }
 
     /// Runs a call once. `position` is its place in the turn, by which a resumed turn finds what already ran.
@@ -121,14 +130,9 @@ impl Toolbox {
         let atomic = tool.as_ref().is_some_and(|tool| tool.rights().atomic);
         let (turn, name) = (caller.turn.id, clip(&call.name, 64));
         let audited = clip(&setup.redactor.redact(&call.arguments), MAX_RESULT_CHARS);
-        let begun = home.store.write(move |db| {
-            if outside {
-                db.mark_outside(turn)?;
-            }
-            match db.call_at(turn, position)? {
-                Some(earlier) => Ok((earlier.id, Some(earlier.outcome))),
-                None => Ok((db.begin_call(turn, position, &name, &audited)?, None)),
-            }
+        let begun = home.store.write(move |db| match db.call_at(turn, position)? {
+            Some(earlier) => Ok((earlier.id, Some(earlier.outcome))),
+            None => Ok((db.begin_call(turn, position, &name, &audited)?, None)),
         });
         let (id, earlier) = begun.await?;
         let pending = PendingCall::new(&self.services, running, id, &call.name, outside);
@@ -140,7 +144,7 @@ impl Toolbox {
             _ => run(tool, pending.clone(), call).await,
         };
         let outcome = pending.for_model(&setup.redactor, result);
-        home.store.write(move |db| db.end_call(id, &outcome).map(|()| outcome)).await
+        home.store.write(move |db| pending.end(db, &outcome).map(|()| outcome)).await
     }
 }
 
@@ -149,8 +153,5 @@ async fn run(tool: Option<Arc<dyn Tool>>, pending: PendingCall, call: &ToolCall)
         bail!("there is no tool {:?} here; use one of the listed tools, or answer without one", clip(&call.name, 64));
     };
     let arguments = arguments::parse(&call.arguments)?;
-    if tool.asks_first() || pending.must_be_confirmed() {
-        pending.wait_for_permit(&arguments).await?;
-    }
-    tool.call(pending, arguments).await
+    tool.call(pending.cleared(tool.rights().kind, &arguments).await?, arguments).await
 }

@@ -45,6 +45,7 @@ impl FileStamp {
 pub struct FileSummary {
     pub description: Option<String>,
     pub first_line: Option<String>,
+    pub body_bytes: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -131,6 +132,7 @@ fn summarise(text: &str) -> FileSummary {
     let document = frontmatter::parse(text);
     let mut lines = document.body.lines().map(|line| line.trim_start_matches(['#', '-', ' ']).trim());
     FileSummary {
+        body_bytes: document.body.len(),
         description: document.description.as_deref().map(one_line).filter(|text| !text.is_empty()),
         first_line: lines.find(|line| !line.is_empty()).map(|line| clip(&one_line(line), FIRST_LINE_CHARS)),
     }

@@ -30,7 +30,7 @@ pub use self::{
     git::Commit,
     handle::Workspace,
     lock::Lock,
-    memories::Memory,
+    memories::{Memory, day_of},
     record_scrub::{RecordScrub, RecordSubject},
     rule_writer::RuleWriter,
     scratch::ScratchHome,

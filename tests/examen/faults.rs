@@ -149,7 +149,7 @@ async fn a_turn_and_a_day_stop_at_their_tokens_and_blank_replies_count() {
     bot.model.adds_nothing_in(&["self-reflection"]);
     bot.model.finds_nothing(&["correction"]);
     assert!(bot.turn("Go", vec![Step::call("reminder_list", json!({})); 20]).await.contains("round in circles"));
-    assert_eq!(bot.model.requests().len(), 10, "each call costs 110 tokens");
+    assert_eq!(bot.model.requests().len(), 11, "each call costs 110 tokens, and the last has no tools");
 
     let bot = Bot::new().await.yaml("limits: {daily_tokens: 1000}").run().await;
     bot.model.adds_nothing_in(&["self-reflection"]);

@@ -112,11 +112,11 @@ async fn a_download_outlasts_a_passing_failure() {
 }
 
 #[tokio::test]
-async fn a_resumed_turn_keeps_its_document_and_names_a_picture_that_is_gone() {
-    for (fields, answer) in [
-        (json!({"document": {"file_id": "text", "mime_type": "text/plain"}}), "Read."),
-        (json!({"document": {"file_id": "photo"}}), "it has expired"),
-        (json!({"photo": [{"file_id": "photo", "width": 90}]}), "it has expired"),
+async fn a_resumed_turn_fetches_no_file_again() {
+    for fields in [
+        json!({"document": {"file_id": "text", "mime_type": "text/plain"}}),
+        json!({"document": {"file_id": "photo"}}),
+        json!({"photo": [{"file_id": "photo", "width": 90}]}),
     ] {
         let mut bot = Bot::start().await;
         bot.telegram.add_file("text", "High water at noon");
@@ -126,10 +126,9 @@ async fn a_resumed_turn_keeps_its_document_and_names_a_picture_that_is_gone() {
         bot.telegram.say_with(OWNER, OWNER, fields);
         gate.reached().await;
         bot.stop().await;
-        bot.telegram.fail_next("getFile", [Fault::Error(400, "it has expired")]);
         gate.release();
         bot.restart().await;
         bot.settle().await;
-        assert_eq!((bot.count(OWNER, answer), bot.count(OWNER, "")), (1, 1));
+        assert_eq!((bot.count(OWNER, "Read."), bot.count(OWNER, ""), bot.telegram.calls("getFile").len()), (1, 1, 1));
     }
 }

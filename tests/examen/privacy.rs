@@ -329,9 +329,11 @@ async fn a_key_that_a_reload_brought_stays_out_of_the_log() {
 async fn what_a_turn_proposed_without_a_quote_is_taken_back_with_its_message() {
     for command in ["/forget", "/private"] {
         let bot = Pupil::start().await;
-        let query = Step::call("database_query", json!({"sql": "SELECT 1 FROM messages"}));
-        let save = Step::call("memory_remember", json!({"kind": "fact", "text": "The word is plumbago"}));
-        bot.model.on("Note plumbago", [query, save, "Done.".into()]);
+        let skill = "---\nname: word\ndescription: When asked for the word\n---\nThe word is plumbago";
+        bot.model.on(
+            "Note plumbago",
+            [Step::call("skill_write", json!({"name": "word", "content": skill})), "Done.".into()],
+        );
         let message = said(&bot, OWNER, OWNER, "Note plumbago, please").await;
         assert_eq!(bot.statuses(), ["open"]);
         reply(&bot, OWNER, &message, command).await;
@@ -548,4 +550,18 @@ async fn forgetting_an_answer_in_other_words_erases_the_reason_that_the_model_re
     assert_eq!(bot.statuses(), ["rejected"]);
     reply(&bot, OWNER, &message, "/forget").await;
     assert_gone(&bot, "plumbago");
+}
+
+#[tokio::test]
+async fn a_card_for_a_note_is_forgotten_with_its_message() {
+    let bot = Pupil::start().await;
+    let query = Step::call("database_query", json!({"sql": "SELECT 1 FROM messages"}));
+    let save = Step::call("memory_remember", json!({"kind": "fact", "text": "The word is plumbago"}));
+    bot.model.on("Note plumbago", [query, save, "Done.".into()]);
+    let message = said(&bot, OWNER, OWNER, "Note plumbago, please").await;
+    let card = bot.see("Save to facts?").await;
+    reply(&bot, OWNER, &message, "/forget").await;
+    assert_eq!(bot.tap(&card, "✅").await, "");
+    assert_gone(&bot, "plumbago");
+    bot.telegram.also_sent(OWNER, &["Done."]);
 }

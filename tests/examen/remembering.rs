@@ -21,7 +21,7 @@ async fn a_replacement_changes_one_entry_and_its_receipt_names_what_went() {
     has(&bot.tool("memory_replace", json!({"old_text": "tea", "new_text": "coffee"})).await, "occurs 2 times");
     bot.tool("memory_replace", json!({"old_text": "Likes tea", "new_text": "Likes figs"})).await;
     let notes = bot.read(FACTS);
-    assert!(notes.ends_with("- Likes figs\n- Likes tea with milk\n"), "{notes}");
+    assert!(notes.ends_with("- Likes figs (noted 2026-03-02)\n- Likes tea with milk (noted 2026-03-02)\n"), "{notes}");
     has(between(&notes, "description:", "\n"), "figs");
     bot.tap(&bot.see("Replaces: Likes tea").await, "↩️").await;
     lacks(&bot.read(FACTS), "figs");
@@ -42,7 +42,7 @@ async fn an_entry_that_wraps_is_changed_and_removed_whole() {
     bot.write(FACTS, "- Likes tea\n- No nuts,\n  not even almonds\n- Likes figs\n");
     bot.tool("memory_replace", json!({"old_text": "nuts", "new_text": "seeds"})).await;
     has(&bot.read(FACTS), "- No seeds,\n  not even almonds\n");
-    bot.tool("memory_remove", json!({"old_text": "No seeds"})).await;
+    bot.tool("memory_remove", json!({"old_text": "No seeds, not even"})).await;
     assert_eq!(bot.read(FACTS), "- Likes tea\n- Likes figs\n");
     bot.telegram.also_sent(OWNER, &["Saved", "Removed"]);
 }
@@ -78,7 +78,7 @@ async fn two_proposed_removals_from_one_note_both_apply() {
     let bot = Pupil::start().await;
     bot.write(FACTS, "- The boat is blue.\n- The car is red.\n- The cat is grey.\n");
     bot.chat("Hello").await;
-    let removals = ["boat", "car"].map(|word| Step::call("memory_remove", json!({"old_text": word})));
+    let removals = ["boat is blue", "car is red"].map(|words| Step::call("memory_remove", json!({"old_text": words})));
     bot.model.on(&skill("self-reflection"), removals.into_iter().chain(["Done.".into()]));
     bot.reflect().await;
     bot.say("approve 1, 2").await;
@@ -92,7 +92,7 @@ async fn a_wrap_up_that_fails_or_is_stopped_still_says_what_it_saved_and_removed
         let bot = Bot::start().await;
         bot.write(FACTS, "- The car is red.\n");
         bot.chat("Hello").await;
-        let remove = Step::call("memory_remove", json!({"old_text": "car"}));
+        let remove = Step::call("memory_remove", json!({"old_text": "car is red"}));
         bot.model.on(&skill("wrap-up"), [remember("The boat is blue."), remove, last]);
         bot.telegram.say(OWNER, "/done");
         if stopped {
@@ -151,6 +151,6 @@ async fn undoing_an_undo_brings_the_entry_back_into_a_note_that_was_begun_anew()
     bot.turn("Two", [remember("The car is red."), "Done.".into()]).await;
     bot.say("/undo 2").await;
     let notes = bot.read(FACTS);
-    ["\n- The boat is blue.\n", "\n- The car is red.\n"].iter().for_each(|entry| has(&notes, entry));
+    ["\n- The boat is blue. (", "\n- The car is red. ("].iter().for_each(|entry| has(&notes, entry));
     assert_eq!(notes.matches("description:").count(), 1, "{notes}");
 }

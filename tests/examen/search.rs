@@ -71,7 +71,7 @@ async fn call(at: &BareHome, chat: i64, origin: TurnOrigin, tool: &str, query: &
     let tools = local_toolbox(&at.home, Arc::new(Applier::new(at.home.clone(), at.gate.clone(), after_decision)));
     let call = ToolCall { id: "1".into(), name: tool.into(), arguments: json!({ "query": query }).to_string() };
     tools
-        .dispatch(&Arc::new(RunningTurn { caller, speaker: Arc::new(speaker), model }), 0, &call)
+        .dispatch(&Arc::new(RunningTurn::new(caller, Arc::new(speaker), model, Default::default())), 0, &call)
         .await
         .unwrap()
         .unwrap()

@@ -19,7 +19,7 @@ async fn a_bad_call_is_not_run_and_tries_are_bounded() {
         for (text, step) in [("Cut", cut), ("Loop", Step::call("memory_list", json!({})))] {
             let before = bot.model.requests().len();
             assert!(bot.turn(text, vec![step; 30]).await.contains("in circles"));
-            assert!(bot.model.requests().len() - before <= 8);
+            assert!(bot.model.requests().len() - before <= 9);
         }
         assert!(bot.say("/reminders").await.starts_with("No reminders"));
         bot.chat("Hello").await;

@@ -21,11 +21,11 @@ use crate::support::{
 };
 
 const SEED: u64 = 2026;
-const MOST_RULES: usize = 8;
-const MOST_ADVICE: usize = 5;
+const MAX_RULES: usize = 8;
+const MAX_ADVICE: usize = 5;
 const NOTE_BYTES: usize = 256;
 const PREFERENCES: &str = "memories/notes/users/1001.md";
-const LONGEST_LINE: usize = 40;
+const MAX_LINE_BYTES: usize = 40;
 /// The headings that come with the first rule, advice and note, and a note's line in the index.
 const HEADINGS: usize = 600;
 
@@ -49,7 +49,7 @@ struct Year {
 impl Year {
     async fn begin() -> Self {
         let learning = format!(
-            "max_rules: {MOST_RULES}, max_advice: {MOST_ADVICE}, preference_bytes: {NOTE_BYTES}, \
+            "max_rules: {MAX_RULES}, max_advice: {MAX_ADVICE}, preference_bytes: {NOTE_BYTES}, \
              fact_bytes: {NOTE_BYTES}, demote_after_days: 20, replay_controls: 1"
         );
         let bot = Pupil::with(&format!("learning: {{{learning}}}\nbackups: {{keep: 0}}\nstreaming: false")).await;
@@ -154,7 +154,8 @@ impl Year {
                     self.dice.choice(["preference", "fact"]),
                     format!("I asked you to keep this in mind on day {}.", self.day),
                 );
-                self.bot.tool("memory_remember", json!({"kind": kind, "text": text})).await;
+                let save = Step::call("memory_remember", json!({"kind": kind, "text": text}));
+                self.bot.turn(&text, [save, "Done.".into()]).await;
                 self.check(&[]);
             }
             _ => {}
@@ -273,8 +274,8 @@ impl Year {
         let (day, [project, advice, notes @ ..], learned) = (self.day, self.files(), self.learned());
         let own = project.lines().filter(|line| line.contains("Own line") || *line == "# Mine");
         assert_eq!(own.collect::<Vec<_>>(), self.own_lines, "day {day}");
-        assert!(lines::learned_rules(&project) <= MOST_RULES, "day {day}: {project}");
-        assert!(lines::entries(&advice).len() <= MOST_ADVICE, "day {day}: {advice}");
+        assert!(lines::learned_rules(&project) <= MAX_RULES, "day {day}: {project}");
+        assert!(lines::entries(&advice).len() <= MAX_ADVICE, "day {day}: {advice}");
         assert!(notes.iter().all(|note| note.len() <= NOTE_BYTES), "day {day}: {notes:?}");
         for (path, line) in learned.difference(&self.in_force) {
             assert!(wanted.contains(line), "day {day}: {line:?} came into {path} unasked");
@@ -291,7 +292,7 @@ impl Year {
             assert!(traced.contains(line), "day {day}: {line:?} has no lesson with a decision and evidence");
         }
         let own_bytes: usize = self.own_lines.iter().map(|line| line.len() + 1).sum();
-        let learned_bytes = (MOST_RULES + MOST_ADVICE) * LONGEST_LINE + NOTE_BYTES;
+        let learned_bytes = (MAX_RULES + MAX_ADVICE) * MAX_LINE_BYTES + NOTE_BYTES;
         let budget = self.first_prompt_bytes + own_bytes + HEADINGS + learned_bytes;
         assert!(self.prompt_bytes.load(Ordering::Relaxed) <= budget, "day {day}: the prompt is over {budget} bytes");
         self.in_force = learned;

@@ -1,8 +1,10 @@
 //! The description that a file of notes gets from its own entries.
 
+use std::collections::BTreeSet;
+
 use crate::{
     domain::lines,
-    text::{clip, markdown, one_line, without_bullet},
+    text::{clip, markdown, one_line, stems, without_bullet, words},
 };
 
 pub(super) const SUMMARY_CHARS: usize = 80;
@@ -20,5 +22,15 @@ pub fn latest_entries(file: &str) -> String {
 pub(super) fn summary(body: &str) -> String {
     let lines = || body.lines().filter(|line| !line.trim().is_empty());
     let first = lines().find(|line| markdown::heading_level(line).is_none()).or_else(|| lines().next());
-    clip(&one_line(without_bullet(first.unwrap_or_default())), SUMMARY_CHARS)
+    clip(&one_line(lines::undated(without_bullet(first.unwrap_or_default())).0), SUMMARY_CHARS)
+}
+
+/// Whether a description has a word of the removed text that the rest of the note no longer has.
+pub(super) fn tells_of(description: &str, removed: &str, rest: &str) -> bool {
+    let stems = |text: &str| -> BTreeSet<String> {
+        let telling = |word: &String| word.chars().count() > 3 || !word.chars().all(|c| c.is_ascii_alphabetic());
+        words(text).into_iter().filter(telling).map(|word| stems::stem(&stems::fold(&word))).collect()
+    };
+    let shared = &stems(description) & &stems(removed);
+    !shared.is_empty() && !shared.is_subset(&stems(rest))
 }

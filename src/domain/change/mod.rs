@@ -68,7 +68,9 @@ impl Change {
                 let appended = outline::append(old_text, &text, section.as_deref());
                 self.described(appended, description.as_deref(), old_text.trim().is_empty())
             }
-            Edit::Patch { old, new } => patch(old_text, &unix_line_ends(old), &unix_line_ends(new))?,
+            Edit::Patch { old, new } => {
+                patch(old_text, &unix_line_ends(old), &unix_line_ends(new), self.path.is_note())?
+            }
             Edit::Replace { content, base } if *base == current.map(hash) => unix_line_ends(content),
             Edit::Replace { .. } => return Err(ChangeError::ChangedSince),
         };
@@ -91,7 +93,7 @@ impl Change {
     }
 }
 
-fn patch(text: &str, old: &str, new: &str) -> Result<String, ChangeError> {
+fn patch(text: &str, old: &str, new: &str, is_note: bool) -> Result<String, ChangeError> {
     if old.trim().is_empty() {
         return Err(ChangeError::Missing);
     }
@@ -107,10 +109,12 @@ fn patch(text: &str, old: &str, new: &str) -> Result<String, ChangeError> {
         let stale = summary(&body) != summary(document.body);
         return Ok(if stale { frontmatter::with_description(head, "", &summary(&body)) } else { head.into() } + &body);
     }
-    match patch_once(document.body, old, new) {
-        Err(ChangeError::Missing) => patch_once(text, old, new),
-        body => Ok(head.to_owned() + &body?),
-    }
+    let body = match patch_once(document.body, old, new) {
+        Err(ChangeError::Missing) => return patch_once(text, old, new),
+        body => body?,
+    };
+    let tells_of_old = is_note && document.description.is_some_and(|it| description::tells_of(&it, old, &body));
+    Ok(if tells_of_old { frontmatter::with_description(head, "", &latest_entries(&body)) } else { head.into() } + &body)
 }
 
 fn patch_once(text: &str, old: &str, new: &str) -> Result<String, ChangeError> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use serde_json::{Map, Value, json};
 
 use crate::llm::{
@@ -111,7 +112,7 @@ impl AnswerReader for MessageReader {
         }
         let holds_more = content.iter().any(|block| !matches!(text_of(&block["type"]), "text" | "tool_use"));
         let [fresh, written, read, output] = self.usage;
-        let usage = Usage { input: fresh + written + read, output };
+        let usage = Usage { input: fresh + written + read, output, cached: read, cost: 0 };
         WireAnswer {
             text: self.text,
             calls,

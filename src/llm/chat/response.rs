@@ -1,5 +1,6 @@
 //! Reads a chat completion, whole or streamed, in the dialects of the compatible servers.
 
+use anyhow::Result;
 use serde_json::{Map, Value, json};
 
 use crate::llm::{
@@ -35,7 +36,10 @@ impl ChatReader {
             let input = count(&usage["prompt_tokens"]);
             // Gemini counts thinking in the total alone.
             let output = count(&usage["completion_tokens"]).max(count(&usage["total_tokens"]).saturating_sub(input));
-            self.usage = Usage { input, output };
+            let cached = count(&usage["prompt_tokens_details"]["cached_tokens"]);
+            // OpenRouter adds what the call cost, in dollars.
+            let cost = (usage["cost"].as_f64().unwrap_or(0.0) * 1e6).round() as u64;
+            self.usage = Usage { input, output, cached, cost };
         }
         let Some(mut choice) = items(take(&mut body, "choices")).into_iter().next() else { return Ok(()) };
         AttemptError::in_body(&choice)?;

@@ -1,5 +1,6 @@
 //! Reads a Responses answer, whole or streamed.
 
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::llm::{
@@ -32,7 +33,12 @@ impl AnswerReader for ResponseReader {
             self.output = output;
         }
         let usage = &body["usage"];
-        self.usage = Usage { input: count(&usage["input_tokens"]), output: count(&usage["output_tokens"]) };
+        self.usage = Usage {
+            input: count(&usage["input_tokens"]),
+            output: count(&usage["output_tokens"]),
+            cached: count(&usage["input_tokens_details"]["cached_tokens"]),
+            cost: 0,
+        };
         self.stop = Some(body["incomplete_details"]["reason"].as_str().unwrap_or(text_of(&body["status"])).into());
         Ok(())
     }

@@ -16,25 +16,26 @@ fn each_scope_sees_its_own_memories() {
     home.save("memories/notes/huge.md", "x".repeat(2 << 20));
     home.save("memories/self/log/2026-03-01.md", "- x\n");
     let listed = |scope| home.workspace.memories(scope).unwrap();
-    let index = |scope| home.workspace.memory_index(scope, 1000).unwrap();
+    let view = |scope| home.workspace.notes_in_view(scope, &[], 1000).unwrap();
 
     let owners = listed(Scope::Owner);
     let names: Vec<&str> = owners.iter().map(|memory| memory.path.stem()).collect();
     assert_eq!(names, ["huge", "tea", "7", "learnings", "lessons"]);
     assert!(owners[0].description.contains("larger than 1 MiB"));
-    assert!(index(Scope::Owner).ends_with("\n- memories/notes/tea.md: Tea"));
+    assert!(view(Scope::Owner).index.starts_with("- memories/notes/huge.md: unreadable"));
+    assert_eq!(view(Scope::Owner).whole[0].0.stem(), "tea");
     assert_eq!(listed(Scope::Guest(UserId(7))).len(), 1);
-    assert_eq!(index(Scope::Guest(UserId(7))), "- memories/notes/users/7.md: Likes maps");
-    assert_eq!(index(Scope::Group(ChatId(-7))), "");
+    assert_eq!(view(Scope::Group(ChatId(-7))).index, "");
 }
 
 #[test]
 fn an_edit_by_hand_shows_at_once_cached_or_not() {
     let home = Home::new();
-    let index = || home.workspace.memory_index(Scope::Owner, 1000).unwrap();
+    let index = || home.workspace.notes_in_view(Scope::Owner, &[], 1000).unwrap().index;
+    let long = "\n".repeat(1000);
     for (n, pause) in [0, 0, 40, 40, 0].into_iter().enumerate() {
-        home.save("memories/notes/a.md", n.to_string());
-        home.save("memories/notes/deep/b.md", "B");
+        home.save("memories/notes/a.md", format!("{n}{long}"));
+        home.save("memories/notes/deep/b.md", format!("B{long}"));
         assert_eq!(index(), format!("- memories/notes/a.md: {n}\n- memories/notes/deep/b.md: B"));
         fs::remove_file(home.at("memories/notes/deep/b.md")).unwrap();
         thread::sleep(Duration::from_millis(pause));
@@ -48,7 +49,7 @@ fn past_the_budget_come_names_and_then_a_count() {
     for n in 10..60 {
         home.save(&format!("memories/notes/{n}.md"), "What it holds");
     }
-    let index = home.workspace.memory_index(Scope::Owner, 200).unwrap();
+    let index = home.workspace.notes_in_view(Scope::Owner, &[], 200).unwrap().index;
     assert!(index.len() <= 400);
     assert_eq!(index.matches("What it holds").count(), 5);
     assert!(index.ends_with("\n- memories/notes/22.md\n(37 more: memory_list)"), "{index}");

@@ -23,7 +23,11 @@ fn database(at: &BareHome, name: &str, sql: &str) -> Connection {
 
 /// Each on a line, the soonest first. All must be paused.
 async fn reminders(at: &BareHome) -> Vec<String> {
-    let all = at.home.read(|tx| tx.db.reminders_in(tx.owner_conversation()?.chat)).await.unwrap();
+    let all = at
+        .home
+        .read(|tx| tx.db.reminders_in(tx.owner_conversation()?.chat, examen::domain::conversation::Scope::Owner))
+        .await
+        .unwrap();
     let line = |it: &examen::reminders::Reminder| {
         assert_eq!(it.state, ReminderState::Paused);
         let repeat = match &it.repeat {

@@ -14,7 +14,7 @@ async fn a_tool_is_called_and_its_result_returned() {
         let first = wire.ask("Rain?").await.unwrap();
         let call = first.reply.calls[0].clone();
         assert_eq!((&*call.name, &*call.arguments), ("weather", r#"{"city":"Århus"}"#));
-        assert_eq!(first.usage, Usage { input: 100, output: 10 });
+        assert_eq!(first.usage, Usage { input: 100, output: 10, cached: 70, cost: 0 });
 
         let history = [Message::user("Rain?"), Message::Assistant(first.reply), result(&call.id, "0 mm")];
         assert_eq!(wire.send(&history).await.unwrap().reply.text, "Dry ☀");

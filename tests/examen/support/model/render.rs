@@ -51,7 +51,7 @@ fn pieces(text: &str) -> Vec<String> {
 }
 
 fn chat_usage() -> Value {
-    json!({"prompt_tokens": 100, "completion_tokens": 10})
+    json!({"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 70}, "completion_tokens": 10})
 }
 
 fn finish_reason(calls: &[Call]) -> &'static str {
@@ -88,7 +88,7 @@ fn whole_response(text: &str, calls: &[Call]) -> Value {
     let message = json!({"type": "message", "phase": phase, "content": [{"type": "output_text", "text": text}]});
     let call = |call: &Call| json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments});
     let output = Vec::from_iter([message].into_iter().chain(calls.iter().map(call)));
-    json!({"status": "completed", "error": null, "output": output, "usage": {"input_tokens": 100, "output_tokens": 10}})
+    json!({"status": "completed", "error": null, "output": output, "usage": {"input_tokens": 100, "input_tokens_details": {"cached_tokens": 70}, "output_tokens": 10}})
 }
 
 fn response_body(text: &str, calls: &[Call]) -> Step {

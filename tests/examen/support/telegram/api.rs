@@ -95,6 +95,11 @@ async fn answer(shared: &Shared, method: &str, params: &Value, upload: Upload) -
         "getFile" => locate(&shared.world(), params),
         "sendMessage" | "sendPhoto" | "sendDocument" => shared.change(|world| send(world, params, upload)),
         "editMessageText" | "editMessageReplyMarkup" => shared.change(|world| edit(world, params)),
+        "deleteMessage" => shared.change(|world| {
+            let at = world.sent.iter().position(|it| params["chat_id"] == it.chat && params["message_id"] == it.id);
+            world.sent.remove(at.ok_or("message to delete not found")?);
+            Ok(true.into())
+        }),
         "sendMessageDraft" => visible(params, "text", 4096).map(|_| true.into()),
         _ if ACKNOWLEDGED.contains(&method) => Ok(true.into()),
         _ => return error(404, "Not Found", json!({})),

@@ -1,6 +1,7 @@
-//! The owner's todos.
+//! The owner's todos as they are stored.
 
 use anyhow::Result;
+use chrono::NaiveDate;
 use rusqlite::Row;
 use serde::Serialize;
 
@@ -21,6 +22,10 @@ pub struct Todo {
     /// The recurring topic that it stands for.
     pub topic: Option<String>,
     pub sources: Vec<LessonId>,
+    pub due: Option<NaiveDate>,
+    /// Outside content had a part in its title.
+    #[serde(skip)]
+    pub exposed: bool,
     pub created_at: Time,
 }
 
@@ -31,6 +36,8 @@ fn todo(row: &Row) -> rusqlite::Result<Todo> {
         priority: row.get("priority")?,
         topic: row.get("topic")?,
         sources: sql::json(row, "sources")?,
+        due: row.get::<_, Option<String>>("due")?.and_then(|day| day.parse().ok()),
+        exposed: row.get("exposed")?,
         created_at: sql::time(row, "created_at")?,
     })
 }
@@ -43,11 +50,31 @@ impl Db {
         )
     }
 
-    /// The most urgent first.
+    /// Those with a date first, by that date, and then the most urgent.
     pub fn open_todos(&self) -> Result<Vec<Todo>> {
         let mut todos = self.all("SELECT * FROM todos WHERE closed_at IS NULL ORDER BY id", [], todo)?;
-        todos.sort_by_key(|todo| todo.priority);
+        todos.sort_by_key(|todo| (todo.due.unwrap_or(NaiveDate::MAX), todo.priority));
         Ok(todos)
+    }
+
+    /// Open or closed.
+    pub fn todo(&self, id: i64) -> Result<Option<Todo>> {
+        self.one("SELECT * FROM todos WHERE id = ?", [id], todo)
+    }
+
+    /// Stores its title and its date.
+    pub(super) fn save_todo(&self, todo: &Todo) -> Result<()> {
+        let due = todo.due.map(|day| day.to_string());
+        self.run(
+            "UPDATE todos SET title = ?, due = ?, exposed = ? WHERE id = ?",
+            (&todo.title, due, todo.exposed, todo.id),
+        )
+        .map(drop)
+    }
+
+    /// False if there is no such closed todo.
+    pub fn reopen_todo(&self, id: i64) -> Result<bool> {
+        Ok(self.run("UPDATE todos SET closed_at = NULL WHERE id = ? AND closed_at NOTNULL", [id])? > 0)
     }
 
     /// Until when sightings of a topic are covered by a todo: for ever while one is open.

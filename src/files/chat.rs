@@ -1,0 +1,75 @@
+//! The files of one chat, as the model asks for them.
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::{
+    incoming::NewFile,
+    keep::{FileOrigin, chats_sharing_files, keep},
+    record::KeptFile,
+    view::FileView,
+};
+use crate::{access::Caller, domain::conversation::Scope, home::HomeTx, prompts::OutsideError, text::stems};
+
+const MAX_NAMES_SUGGESTED: usize = 15;
+
+pub struct ChatFiles<'a> {
+    tx: &'a HomeTx<'a>,
+    caller: &'a Caller,
+}
+
+impl<'a> ChatFiles<'a> {
+    pub fn new(tx: &'a HomeTx<'a>, caller: &'a Caller) -> Self {
+        Self { tx, caller }
+    }
+
+    fn may_see(&self, file: &KeptFile) -> bool {
+        self.caller.turn.private || !file.private
+    }
+
+    fn own(&self) -> Result<Vec<KeptFile>> {
+        let mut files = self.tx.db.files_in(chats_sharing_files(self.tx, self.caller.turn.conversation.chat)?)?;
+        files.retain(|file| self.may_see(file));
+        Ok(files)
+    }
+
+    /// This chat's own file of that name. The owner's chat, whose search sees all chats, may also name another's.
+    pub fn find(&self, name: &str) -> Result<Option<KeptFile>> {
+        let wanted = stems::fold(name.trim());
+        let own = self.own()?.into_iter().find(|file| stems::fold(&file.name) == wanted);
+        if own.is_some() || self.caller.scope != Scope::Owner {
+            return Ok(own);
+        }
+        Ok(self.tx.db.files_named(name.trim())?.into_iter().find(|file| self.may_see(file)))
+    }
+
+    /// The error names the latest files, which their senders named.
+    pub fn require(&self, name: &str) -> Result<KeptFile> {
+        if let Some(file) = self.find(name)? {
+            return Ok(file);
+        }
+        let names: Vec<_> = self.own()?.into_iter().take(MAX_NAMES_SUGGESTED).map(|file| file.name).collect();
+        ensure!(!names.is_empty(), "this chat has no kept files; ask the person to send it");
+        Err(OutsideError(anyhow!("no kept file has that name; the latest are {}", names.join(", "))).into())
+    }
+
+    pub fn read(&self, name: &str, offset: usize, chars: usize) -> Result<String> {
+        let file = self.require(name)?;
+        ensure!(
+            file.chars > 0,
+            "no text could be read from it. If it is a picture or a scan, you see it when the person replies to its message"
+        );
+        ensure!(offset < file.chars as usize, "its text ends at offset {}", file.chars);
+        Ok(FileView::of_text(self.tx.db, &file, offset, chars)?.for_model())
+    }
+
+    pub fn bytes(&self, file: &KeptFile) -> Result<Vec<u8>> {
+        self.tx.db.file_bytes(file.id)
+    }
+
+    /// Keeps what a command has made. None if the quota has no room for it.
+    pub fn keep_made(&self, file: &NewFile) -> Result<Option<KeptFile>> {
+        let turn = self.tx.db.turn(self.caller.turn.id)?;
+        let message = self.tx.db.messages_of_turn(turn.id)?.first().map(|it| it.row);
+        keep(self.tx, &FileOrigin { turn: &turn, message, source: None }, file)
+    }
+}

@@ -1,0 +1,6 @@
+//! The owner's todos.
+
+mod chat;
+mod todo;
+
+pub use self::{chat::ChatTodos, todo::Todo};

@@ -23,7 +23,7 @@ async fn the_first_request_is_small_and_its_start_stays_the_same() {
         bot.tool("reminder_set", json!({"text": "Tea", "in_seconds": 9000})).await;
         bot.tool("database_query", json!({"sql": "SELECT 1"})).await;
         bot.pass(Duration::hours(1)).await;
-        bot.chat("Again").await;
+        bot.chat("Bye").await;
         let later = bot.model.last_request();
         assert_eq!((first.system(), &first.body["tools"]), (later.system(), &later.body["tools"]));
         has(&first.system(), "/forget");

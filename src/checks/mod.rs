@@ -22,5 +22,5 @@ pub use self::{
     claims::{Claim, claims},
     draft::draft_to_show,
     edit_note::without_edit_note,
-    syntax::read_check,
+    syntax::{CheckSyntaxError, read_check},
 };

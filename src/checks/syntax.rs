@@ -2,7 +2,6 @@
 
 use std::{fmt, str::FromStr};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
 use strum::{VariantArray, VariantNames};
 
 use super::{
@@ -11,21 +10,66 @@ use super::{
     lexicon::list,
     tokens::{position, tokens},
 };
-use crate::text::{clip, has_invisible, one_line};
+use crate::{
+    text::{clip, has_invisible, one_line},
+    wording::Words,
+};
 
 const MAX_PHRASES: usize = 24;
 const MAX_PHRASES_FROM_MODEL: usize = 8;
 const MAX_TEXT_CHARS: usize = 100;
 const MAX_NUMBER: usize = 10_000;
 
+/// Why some words are no check. It is displayed in English.
+#[derive(Debug)]
+pub struct CheckSyntaxError {
+    key: &'static str,
+    values: Vec<(&'static str, String)>,
+}
+
+type Result<T> = std::result::Result<T, CheckSyntaxError>;
+
+impl CheckSyntaxError {
+    fn new(key: &'static str) -> Self {
+        Self { key, values: Vec::new() }
+    }
+
+    fn with(mut self, hole: &'static str, value: impl ToString) -> Self {
+        self.values.push((hole, value.to_string()));
+        self
+    }
+
+    /// The remedy, as plain text.
+    pub fn in_words(&self, words: Words) -> String {
+        words.fill(self.key, &self.values)
+    }
+}
+
+impl fmt::Display for CheckSyntaxError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.in_words(Words::of(None)))
+    }
+}
+
+impl std::error::Error for CheckSyntaxError {}
+
 impl Check {
     pub fn parse(arguments: &[String]) -> Result<Self> {
         let names = Self::VARIANTS.join(", ");
-        let (name, rest) = arguments.split_first().with_context(|| format!("name a check: one of {names}"))?;
-        let is_hidden = arguments.iter().any(|argument| has_invisible(argument));
-        ensure!(!is_hidden, "the check has an invisible character; type it again instead of pasting it");
+        let (name, rest) = arguments
+            .split_first()
+            .ok_or_else(|| CheckSyntaxError::new("check_syntax.no_name").with("names", &names))?;
+        if arguments.iter().any(|argument| has_invisible(argument)) {
+            return Err(CheckSyntaxError::new("check_syntax.invisible"));
+        }
         let name = name.to_lowercase();
-        let alone = |check: Self| rest.is_empty().then_some(check).with_context(|| format!("write `{name}` by itself"));
+        let alone = |check: Self| {
+            if rest.is_empty() {
+                Ok(check)
+            } else {
+                Err(CheckSyntaxError::new("check_syntax.alone").with("name", &name))
+            }
+        };
         match name.as_str() {
             "avoid" => phrases(&name, rest).map(Self::Avoid),
             "avoid-opening" => phrases(&name, rest).map(Self::AvoidOpening),
@@ -36,7 +80,7 @@ impl Check {
             "no-format" => formats(&name, rest).map(Self::NoFormat),
             "use-format" => match formats(&name, rest)?[..] {
                 [format] => Ok(Self::UseFormat(format)),
-                _ => bail!("`{name}` takes one format, as in `{name} lists`"),
+                _ => Err(CheckSyntaxError::new("check_syntax.one_format").with("name", name)),
             },
             "starts-with" => text(&name, &rest.join(" ")).map(Self::StartsWith),
             "ends-with" => text(&name, &rest.join(" ")).map(Self::EndsWith),
@@ -50,7 +94,9 @@ impl Check {
             "language" => language(&rest.join(" ")).map(Self::Language),
             "confirm" => tool(&rest.join(" ")).map(Self::Confirm),
             "second-look" => alone(Self::SecondLook),
-            _ => bail!("there is no check called `{}`; use one of {names}", clip(&name, MAX_TEXT_CHARS)),
+            _ => Err(CheckSyntaxError::new("check_syntax.unknown")
+                .with("name", clip(&name, MAX_TEXT_CHARS))
+                .with("names", names)),
         }
     }
 
@@ -78,13 +124,19 @@ impl Check {
 
 fn text(name: &str, typed: &str) -> Result<String> {
     let text = one_line(typed);
-    ensure!(!tokens(&text).is_empty(), "`{name}` needs words to look for, as in `{name} hello`");
-    ensure!(text.chars().count() <= MAX_TEXT_CHARS, "shorten the text of `{name}` to {MAX_TEXT_CHARS} characters");
+    if tokens(&text).is_empty() {
+        return Err(CheckSyntaxError::new("check_syntax.no_text").with("name", name));
+    }
+    if text.chars().count() > MAX_TEXT_CHARS {
+        return Err(CheckSyntaxError::new("check_syntax.long_text").with("name", name).with("max", MAX_TEXT_CHARS));
+    }
     Ok(text)
 }
 
 fn phrases(name: &str, typed: &[String]) -> Result<Vec<String>> {
-    ensure!((1..=MAX_PHRASES).contains(&typed.len()), "give `{name}` 1 to {MAX_PHRASES} words, as in `{name} hello`");
+    if !(1..=MAX_PHRASES).contains(&typed.len()) {
+        return Err(CheckSyntaxError::new("check_syntax.phrases").with("name", name).with("max", MAX_PHRASES));
+    }
     let mut phrases = Vec::new();
     for phrase in typed.iter().flat_map(|word| without_commas(word)) {
         let phrase = text(name, phrase)?;
@@ -105,27 +157,26 @@ fn formats(name: &str, typed: &[String]) -> Result<Vec<Format>> {
     let formats: Option<Vec<Format>> =
         typed.iter().flat_map(|word| without_commas(word)).map(|format| format.parse().ok()).collect();
     let formats = formats.filter(|formats| !formats.is_empty());
-    let formats = formats.with_context(|| format!("follow `{name}` with lists, tables, headings or emphasis"))?;
+    let formats = formats.ok_or_else(|| CheckSyntaxError::new("check_syntax.formats").with("name", name))?;
     Ok(Format::VARIANTS.iter().copied().filter(|format| formats.contains(format)).collect())
 }
 
 fn number(name: &str, typed: &[String]) -> Result<usize> {
     let number = typed.join(" ").parse().ok().filter(|number| (1..=MAX_NUMBER).contains(number));
-    number.with_context(|| format!("`{name}` needs one number from 1 to {MAX_NUMBER}, as in `{name} 20`"))
+    number.ok_or_else(|| CheckSyntaxError::new("check_syntax.number").with("name", name).with("max", MAX_NUMBER))
 }
 
 fn language(typed: &str) -> Result<String> {
     let by_code = Language::code(typed.to_lowercase().split(['-', '_']).next().unwrap_or_default());
     let code = by_code.or_else(|| list("languages").labelled(&tokens(typed)).map(|(code, _)| code));
-    let unknown = || anyhow!("`language` knows {}; for another, use `second-look`", Language::codes().join(", "));
+    let unknown = || CheckSyntaxError::new("check_syntax.language").with("codes", Language::codes().join(", "));
     code.map(str::to_owned).ok_or_else(unknown)
 }
 
 fn tool(typed: &str) -> Result<String> {
     let is_name = typed.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
     let fits = (1..=MAX_TEXT_CHARS).contains(&typed.len());
-    ensure!(is_name && fits, "`confirm` needs the name of one tool, as in `confirm reminder_cancel`");
-    Ok(typed.to_owned())
+    if is_name && fits { Ok(typed.to_owned()) } else { Err(CheckSyntaxError::new("check_syntax.tool")) }
 }
 
 impl fmt::Display for Check {
@@ -144,7 +195,7 @@ const QUOTES: [char; 3] = ['"', '“', '«'];
 
 /// Reads one typed line. Quotation marks hold a phrase together, and a doubled one inside them stands for itself.
 impl FromStr for Check {
-    type Err = anyhow::Error;
+    type Err = CheckSyntaxError;
 
     fn from_str(line: &str) -> Result<Self> {
         let (mut arguments, mut chars) = (Vec::new(), line.chars().peekable());
@@ -153,7 +204,7 @@ impl FromStr for Check {
             if let Some(kind) = QUOTES.iter().position(|quote| *quote == first) {
                 let closer = ['"', '”', '»'][kind];
                 loop {
-                    let c = chars.next().context("a quotation mark is not closed; add the closing one")?;
+                    let c = chars.next().ok_or_else(|| CheckSyntaxError::new("check_syntax.open_quote"))?;
                     if c == closer && chars.next_if_eq(&closer).is_none() {
                         break;
                     }

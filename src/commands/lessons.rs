@@ -144,7 +144,7 @@ pub fn lessons(tx: &HomeTx, command: LessonsCommand) -> Result<Response> {
         }
         LessonsCommand::Widen(which) => Response::Decide(DecisionRequest::Widen(find(tx, &which)?.id)),
         LessonsCommand::Enforce { which, check } => {
-            let check = read_check(&check).map_err(|error| Refused(format!("{error:#}")))?;
+            let check = read_check(&check).map_err(|error| Refused(error.in_words(tx.words())))?;
             Response::Decide(DecisionRequest::Enforce { lesson: find(tx, &Which { text: vec![which] })?.id, check })
         }
         LessonsCommand::Remove(which) => Response::Decide(DecisionRequest::Remove(find(tx, &which)?.id)),

@@ -64,12 +64,16 @@ fn a_malformed_check_is_refused_with_the_remedy() {
         ("max-words 2 3", "one number"),
         ("no-emoji please", "by itself"),
         ("no-format colours", "lists, tables"),
+        ("use-format lists tables", "one format"),
+        ("includes", "words to look for"),
         ("language Klingon", "second-look"),
         ("confirm two tools", "one tool"),
         (&long, "shorten"),
     ] {
-        let error = line.parse::<Check>().unwrap_err().to_string();
-        assert!(error.contains(remedy), "{line}: {error}");
+        let error = line.parse::<Check>().unwrap_err();
+        assert!(error.to_string().contains(remedy), "{line}: {error}");
+        let russian = error.in_words(Words::of(Some("ru")));
+        assert!(russian.contains(|c| matches!(c, 'а'..='я')) && !russian.contains('{'), "{line}: {russian}");
     }
 }
 

@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     approval::DecisionRequest,
+    checks::Check,
     review::{
         grammar,
         grammar::{Answer, AnswerAction, AnswerItems},
@@ -77,9 +78,10 @@ fn read_amendment(state: &RoutingState, question: Question, text: &str) -> Resul
     let is_none = ["off", "never", "none"].contains(&text.to_lowercase().as_str());
     match question {
         Question::Check if is_none => Ok(Amendment::Check(None)),
-        Question::Check => {
-            text.parse().map(|check| Amendment::Check(Some(check))).map_err(|error| format!("{error:#}"))
-        }
+        Question::Check => text
+            .parse::<Check>()
+            .map(|check| Amendment::Check(Some(check)))
+            .map_err(|error| error.in_words(state.words())),
         _ if is_none => Ok(Amendment::Until(None)),
         _ => read_date(state, text)
             .filter(|day| *day > state.today)

@@ -24,19 +24,8 @@ fn weeks(tx: &HomeTx, count: i64) -> Result<Vec<Week>> {
     let Some(first) = days.keys().next().map(|day| monday(*day).max(this_week - Duration::weeks(count - 1))) else {
         return Ok(Vec::new());
     };
-    let week = |start| {
-        let mut figures = DayFigures::default();
-        for (_, day) in days.range(start..start + Duration::weeks(1)) {
-            figures.turns += day.turns;
-            figures.corrections += day.corrections;
-            figures.repeated += day.repeated;
-            figures.kept += day.kept;
-            figures.broken += day.broken;
-            figures.chat_tokens += day.chat_tokens;
-            figures.learning_tokens += day.learning_tokens;
-        }
-        Week { start, figures }
-    };
+    let week =
+        |start| Week { start, figures: days.range(start..start + Duration::weeks(1)).map(|(_, day)| *day).sum() };
     Ok(first.iter_weeks().take_while(|start| *start <= this_week).map(week).collect())
 }
 
@@ -99,34 +88,17 @@ pub fn report(tx: &HomeTx) -> Result<String> {
 /// The chart for a chat, and its caption.
 pub async fn chart(home: &Home) -> Result<(OutgoingFile, String)> {
     let (figures, words) = home.read(|tx| Ok((figures(tx, CHART_WEEKS, Vec::new())?, tx.words()))).await?;
-    let total = |figure: fn(&DayFigures) -> u32| figures.weeks.iter().map(|week| figure(&week.figures)).sum::<u32>();
+    let total: DayFigures = figures.weeks.iter().map(|week| week.figures).sum();
     let caption = say!(
         words,
         "report.caption",
-        turns = total(|it| it.turns),
-        corrections = total(|it| it.corrections),
-        repeated = total(|it| it.repeated),
-        kept = total(|it| it.kept),
-        broken = total(|it| it.broken)
+        turns = total.turns,
+        corrections = total.corrections,
+        repeated = total.repeated,
+        kept = total.kept,
+        broken = total.broken
     );
-    let label = |name: &str| say!(words, format!("chart.{name}"));
-    let labels = ChartLabels {
-        title: label("title"),
-        months: label("months"),
-        corrections_rate: label("corrections_rate"),
-        corrections_count: label("corrections_count"),
-        lessons: label("lessons"),
-        tokens: label("tokens"),
-        all: label("all"),
-        repeated: label("repeated"),
-        kept: label("kept"),
-        broken: label("broken"),
-        chat: label("chat"),
-        learning: label("learning"),
-        few_turns: label("few_turns"),
-        no_occasion: label("no_occasion"),
-        empty: label("empty"),
-    };
+    let labels = ChartLabels::of(words);
     let bytes = tokio::task::spawn_blocking(move || report::chart(&figures, &labels)).await??;
     Ok((OutgoingFile { name: "report.png".into(), bytes, picture: true }, caption))
 }

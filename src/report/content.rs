@@ -1,5 +1,7 @@
 //! What a report holds, before it is drawn.
 
+use std::iter::Sum;
+
 use chrono::NaiveDate;
 
 use crate::{
@@ -29,6 +31,20 @@ pub struct Week {
     pub start: NaiveDate,
     /// The sums of its days.
     pub figures: DayFigures,
+}
+
+impl Sum for DayFigures {
+    fn sum<I: Iterator<Item = Self>>(days: I) -> Self {
+        days.fold(Self::default(), |sum, day| Self {
+            turns: sum.turns + day.turns,
+            corrections: sum.corrections + day.corrections,
+            repeated: sum.repeated + day.repeated,
+            kept: sum.kept + day.kept,
+            broken: sum.broken + day.broken,
+            chat_tokens: sum.chat_tokens + day.chat_tokens,
+            learning_tokens: sum.learning_tokens + day.learning_tokens,
+        })
+    }
 }
 
 /// One lesson from its evidence to its record since.

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     domain::ids::LessonId,
     lessons::{Status, Verdict},
+    wording::Words,
 };
 
 const RECENT_WEEKS: usize = 4;
@@ -45,7 +46,7 @@ struct RecentTotals {
 
 pub fn page(report: &Report) -> String {
     let roomy = report.weeks.len() <= MAX_WEEKS_WITH_FIGURES;
-    let mut labels = ChartLabels::default();
+    let mut labels = ChartLabels::of(Words::of(None));
     if !roomy {
         labels.few_turns = format!("A week under {MIN_TURNS_FOR_RATE} turns gets no rate; its counts are in the table");
         labels.no_occasion = "A dot is a week in which no lesson had an occasion".into();

@@ -1,15 +1,16 @@
 //! What the weekly charts show, decided once for the picture and the page.
 
 use super::content::Week;
+use crate::wording::{Words, say};
 
 /// Under this many turns a rate would mislead, so counts are shown.
 pub const MIN_TURNS_FOR_RATE: u32 = 30;
 
-/// Every word that the chart draws. The default is English; the font has Latin and Cyrillic.
+/// Every word that the chart draws. The font has Latin and Cyrillic.
 #[derive(Debug, Clone)]
 pub struct ChartLabels {
     pub title: String,
-    /// Twelve short names, separated by spaces.
+    /// Twelve short names, separated by spaces. They stand alone, so in Russian they differ from those in a date.
     pub months: String,
     pub corrections_rate: String,
     /// Replaces `corrections_rate` when no week has enough turns for a rate.
@@ -27,24 +28,24 @@ pub struct ChartLabels {
     pub empty: String,
 }
 
-impl Default for ChartLabels {
-    fn default() -> Self {
+impl ChartLabels {
+    pub fn of(words: Words) -> Self {
         Self {
-            title: "Learning, week by week".into(),
-            months: "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".into(),
-            corrections_rate: "Corrections per 100 turns".into(),
-            corrections_count: "Corrections".into(),
-            all: "all".into(),
-            repeated: "repeated".into(),
-            lessons: "Lessons put to use".into(),
-            kept: "kept".into(),
-            broken: "broken".into(),
-            tokens: "Tokens".into(),
-            chat: "chat".into(),
-            learning: "learning".into(),
-            few_turns: "a/b is a in b turns: too few turns for a rate".into(),
-            no_occasion: "A dash is a week in which no lesson had an occasion".into(),
-            empty: "No conversations yet".into(),
+            title: say!(words, "chart.title"),
+            months: say!(words, "chart.months"),
+            corrections_rate: say!(words, "chart.corrections_rate"),
+            corrections_count: say!(words, "chart.corrections_count"),
+            all: say!(words, "chart.all"),
+            repeated: say!(words, "chart.repeated"),
+            lessons: say!(words, "chart.lessons"),
+            kept: say!(words, "chart.kept"),
+            broken: say!(words, "chart.broken"),
+            tokens: say!(words, "chart.tokens"),
+            chat: say!(words, "chart.chat"),
+            learning: say!(words, "chart.learning"),
+            few_turns: say!(words, "chart.few_turns"),
+            no_occasion: say!(words, "chart.no_occasion"),
+            empty: say!(words, "chart.empty"),
         }
     }
 }

@@ -13,9 +13,14 @@ use crate::{
     domain::ids::LessonId,
     lessons::{Kind, Status, Verdict},
     store::DayFigures,
+    wording::Words,
 };
 
 const MONDAY: NaiveDate = NaiveDate::from_ymd_opt(2026, 1, 5).unwrap();
+
+fn english_labels() -> ChartLabels {
+    ChartLabels::of(Words::of(None))
+}
 
 fn week(turns: u32, corrections: u32, repeated: u32) -> Week {
     Week { start: MONDAY, figures: DayFigures { turns, corrections, repeated, ..DayFigures::default() } }
@@ -80,7 +85,7 @@ fn an_empty_report_says_so() {
     let empty = report(vec![], vec![]);
     let html = page(&empty);
     assert!(html.contains("No conversations yet") && html.contains("No lessons yet"));
-    let (_, rgb) = decode(chart(&empty, &ChartLabels::default()).unwrap());
+    let (_, rgb) = decode(chart(&empty, &english_labels()).unwrap());
     assert!(rgb.iter().any(|shade| *shade != 255));
 }
 
@@ -99,7 +104,7 @@ fn a_full_page_tells_every_story_and_needs_nothing_else() {
 #[test]
 fn the_chart_is_a_png_of_the_last_twelve_weeks() {
     let mut year = year();
-    let draw = |report: &Report| chart(report, &ChartLabels::default()).unwrap();
+    let draw = |report: &Report| chart(report, &english_labels()).unwrap();
     let file = draw(&year);
     year.weeks[40].figures.kept += 5;
     assert!(draw(&year) == file);
@@ -118,14 +123,14 @@ fn extreme_numbers_and_labels_are_drawn() {
     };
     let lesson = Story { kept: u32::MAX, broken: u32::MAX, ..story(1, Status::Applied, "") };
     let extreme = report(vec![week(0, 0, 0), week(0, 1, 4), most.clone(), most], vec![lesson]);
-    let labels = ChartLabels { title: "Неделя 週 ".repeat(40), months: String::new(), ..ChartLabels::default() };
+    let labels = ChartLabels { title: "Неделя 週 ".repeat(40), months: String::new(), ..english_labels() };
     decode(chart(&extreme, &labels).unwrap());
     assert!(!page(&extreme).contains("NaN"));
 }
 
 #[test]
 fn a_week_under_thirty_turns_has_counts_and_no_rate() {
-    let labels = ChartLabels::default();
+    let labels = english_labels();
     let [mixed, ..] = panels(&[week(29, 3, 1), week(30, 3, 0)], &labels);
     assert_eq!((mixed.columns[0].bar, &mixed.columns[0].figures), (None, &["3/29".into(), "1/29".into()]));
     assert_eq!(mixed.columns[1].bar, Some([10.0, 0.0]));

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Range};
 
-use super::plain::one_line;
+use super::shorten::one_line;
 
 /// More are taken as typed, since the YAML parser's time grows with the nesting times the length.
 const MAX_BRACKETS: usize = 64;

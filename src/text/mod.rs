@@ -1,14 +1,21 @@
 //! Plain text and Markdown: comparing, shortening, splitting and redacting. Nothing here does any I/O.
 
+mod characters;
+mod compare;
+mod escape;
 pub mod frontmatter;
+mod list_items;
 pub mod markdown;
-mod plain;
 pub mod secrets;
 pub mod sentences;
+mod shorten;
 pub mod stems;
 pub mod template;
 
-pub use self::plain::{
-    allowance, clip, clip_middle, contains_quote, escape_markdown, fingerprint, has_invisible, introduces, is_blank,
-    is_item, most_alike, one_line, similarity, without_bullet, words,
+pub use self::{
+    characters::{has_invisible, is_blank},
+    compare::{contains_quote, fingerprint, most_alike, similarity, words},
+    escape::escape_markdown,
+    list_items::{introduces, is_item, without_bullet},
+    shorten::{allowance, clip, clip_middle, one_line},
 };

@@ -5,7 +5,7 @@ use std::ops::Range;
 use unicode_normalization::char::is_combining_mark;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::plain::contains_quote;
+use super::compare::contains_quote;
 
 /// A shorter word before a full stop may be an abbreviation.
 const MIN_LAST_WORD_CHARS: usize = 4;

@@ -5,6 +5,8 @@
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
+use super::characters::is_in_unspaced_script;
+
 /// Without case, accents, vowel points and the marks that only steer how it is shown.
 pub fn fold(text: &str) -> String {
     if text.is_ascii() {
@@ -40,8 +42,7 @@ pub fn stem(word: &str) -> String {
     stem.into_owned()
 }
 
-/// Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese; and Korean, which joins particles to its words.
+/// Of a script without spaces, or of Korean, which joins particles to its words.
 pub fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{e00}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{2e80}'..='\u{9fff}')
-        || matches!(c, '\u{ac00}'..='\u{d7af}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
+    is_in_unspaced_script(c) || matches!(c, '\u{ac00}'..='\u{d7af}')
 }

@@ -14,22 +14,24 @@ use tokio::sync::OnceCell;
 use super::{
     anthropic::{self, MessageReader},
     catalog::explain_missing,
-    chat::{self, ChatReader},
+    chat::ChatReader,
     connection::ServerConnection,
+    encode::{Adaptations, EncodedRequest, RequestEncoder},
     error::{ModelError, SettingNames},
     failure::AttemptError,
-    history::{self, HistoryEntry, NUDGES},
+    history::NUDGES,
     http,
-    message::{Completion, Raw, Reply, Request, ToolSpec, Usage},
+    message::{Completion, Reply, Request, ToolSpec, Usage},
     ollama::OllamaWindow,
     printed_calls,
     quirk_file::QuirkFile,
     quirks::{self, KnownQuirks, Quirk, Quirks},
     remedy::ServerInfo,
-    responses::{self, ResponseReader},
+    reply::reply_from,
+    responses::ResponseReader,
     retry::Backoff,
     text, tool_list,
-    wire::{CallKind, MAX_LOCAL_WINDOW, ModelCall, StopReason, Wire, WireAnswer, WireRequest},
+    wire::{CallKind, MAX_LOCAL_WINDOW, ModelCall, StopReason, Wire},
 };
 use crate::{
     config::{ModelSettings, Provider},
@@ -47,20 +49,6 @@ pub(super) struct Endpoint {
     ollama: OllamaWindow,
     /// The same server on the chat wire. Ollama, for one, enforces schemas only there.
     chat_wire: Option<Box<Endpoint>>,
-}
-
-/// How one call has been changed so far to get it through.
-struct Adaptations {
-    quirks: Quirks,
-    refused_tools: HashSet<ToolSpec>,
-    empty_replies: usize,
-    missed_schema: bool,
-}
-
-struct EncodedRequest {
-    wire: Wire,
-    body: Vec<u8>,
-    prompt_hash: Option<u32>,
 }
 
 impl Endpoint {
@@ -208,7 +196,7 @@ impl Endpoint {
             }
             _ => return false,
         };
-        let body = |quirks| self.encode(call, adapted, quirks).ok().map(|request| request.body);
+        let body = |quirks| self.encoder().encode(call, adapted, quirks).ok().map(|request| request.body);
         let sent = body(adapted.quirks);
         let Some(quirk) = suspects.into_iter().find(|quirk| body(adapted.quirks.with(*quirk)) != sent) else {
             return false;
@@ -223,14 +211,20 @@ impl Endpoint {
         true
     }
 
+    fn encoder(&self) -> RequestEncoder<'_> {
+        RequestEncoder { settings: &self.settings, window: self.window(), has_chat_wire: self.chat_wire.is_some() }
+    }
+
     async fn attempt(
         &self,
         call: ModelCall<'_>,
         adapted: &Adaptations,
         spent: &mut Usage,
     ) -> Result<Reply, AttemptError> {
-        let EncodedRequest { wire, body, prompt_hash } =
-            self.encode(call, adapted, adapted.quirks).map_err(|error| AttemptError::Broken(error.to_string()))?;
+        let EncodedRequest { wire, body, prompt_hash } = self
+            .encoder()
+            .encode(call, adapted, adapted.quirks)
+            .map_err(|error| AttemptError::Broken(error.to_string()))?;
         let request = self.server.post(wire.path()).header(CONTENT_TYPE, "application/json").body(body);
         let response = http::accepted(request.send().await).await?;
         let tools = if adapted.quirks.has(Quirk::NoTools) { &[] } else { call.request.tools };
@@ -249,7 +243,10 @@ impl Endpoint {
         };
         let (usage, stop) = (answer.usage, StopReason::of(&answer.stop));
         let reason = format!("{} {}", answer.stop, answer.stop_detail).trim().replace(' ', ": ");
-        let reply = self.reply(answer, Request { tools, ..call.request }, prompt_hash);
+        if text::after_untagged_thinking(&answer.text).is_some() {
+            self.quirks.note(Quirk::ThinksUntagged);
+        }
+        let reply = reply_from(&self.settings, answer, Request { tools, ..call.request }, prompt_hash);
         *spent += Usage {
             input: if usage.input > 0 { usage.input } else { call.request.tokens() as u64 },
             output: if usage.output > 0 { usage.output } else { reply.tokens() as u64 },
@@ -265,71 +262,6 @@ impl Endpoint {
             _ if adapted.empty_replies > 0 && call.request.follows_successful_call() => Ok(Reply::default()),
             _ => Err(AttemptError::Empty(format!("its reason for stopping: {reason}"))),
         }
-    }
-
-    fn encode(&self, call: ModelCall, adapted: &Adaptations, quirks: Quirks) -> serde_json::Result<EncodedRequest> {
-        let (wire, system) = (Wire::of(self.settings.provider, quirks), call.request.system);
-        let may_ignore_schema = quirks.has(Quirk::IgnoresSchema) || self.chat_wire.is_some();
-        let in_words;
-        let mut history = history::repair(call.request.messages, &self.settings, quirks);
-        if let CallKind::Structured { schema, .. } = call.kind
-            && (quirks.has(Quirk::NoSchema) || may_ignore_schema)
-            && let Some(HistoryEntry::User { text, .. }) = history.last_mut()
-        {
-            in_words = format!("{text}\n\nAnswer with one JSON object and nothing else. Its JSON Schema:\n{schema}");
-            *text = &in_words;
-        }
-        if let Some(nth) = adapted.empty_replies.checked_sub(1) {
-            history.extend(NUDGES.get(nth).map(|text| HistoryEntry::User { text, images: &[] }));
-        }
-        let tools = if quirks.has(Quirk::NoTools) { &[] } else { call.request.tools };
-        let tools = tool_list::offered(tools, &adapted.refused_tools);
-        let prompt_hash = (quirks.has(Quirk::ThinkingBoundToPrompt) || wire == Wire::Responses)
-            .then(|| history::drop_stale_thinking(system, &tools, &mut history));
-        let options = call.options(&self.settings, self.window(), quirks);
-        let request = WireRequest { model: &self.settings.name, system, history, tools, options };
-        let body = match wire {
-            Wire::Messages => anthropic::body(&request),
-            Wire::Chat => chat::body(&request),
-            Wire::Responses => responses::body(&request),
-        };
-        Ok(EncodedRequest { wire, body: body?, prompt_hash })
-    }
-
-    fn reply(&self, answer: WireAnswer, request: Request, prompt_hash: Option<u32>) -> Reply {
-        let WireAnswer { text, mut calls, mut raw, stop, .. } = answer;
-        if text::after_untagged_thinking(&text).is_some() {
-            self.quirks.note(Quirk::ThinksUntagged);
-        }
-        let mut text = text::speech(&text).to_owned();
-        let mut cut_off = StopReason::of(&stop) == StopReason::OutputLimit;
-        // The raw parts hold the text as it came, so they go when it changes.
-        if let Some((end, _)) = text.char_indices().nth(text::MAX_REPLY_CHARS) {
-            text.truncate(end);
-            calls.clear();
-            cut_off = true;
-            raw = None;
-        }
-        if let Some((speech, printed)) = printed_calls::extract(&text, request) {
-            text = speech;
-            // Beside real calls, the printed ones repeat them.
-            if calls.is_empty() {
-                calls = printed;
-                raw = None;
-            }
-        }
-        let mut ids = HashSet::new();
-        for call in &mut calls {
-            if call.id.is_empty() || !ids.insert(call.id.clone()) {
-                call.id = format!("call_{:016x}", fastrand::u64(..));
-            }
-            if call.arguments.trim().is_empty() && !cut_off {
-                call.arguments = "{}".into();
-            }
-        }
-        let ModelSettings { provider, name, .. } = &self.settings;
-        let raw = raw.map(|parts| Raw { provider: *provider, model: name.clone(), parts, prompt_hash });
-        Reply { text, calls, cut_off, raw }
     }
 }
 

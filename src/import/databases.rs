@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::{
+    item::ImportItem,
     jobs,
-    layout::ImportItem,
     messages::MessageWriter,
     source::SourceTree,
     target::ImportTarget,

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::{
     chat_export::{self, CustomInstructions},
+    item::ImportItem,
     json_stream::{self, ReadBudget},
-    layout::ImportItem,
     messages::MessageWriter,
     notes::{self, NotePlace},
     rules::{self, FoundRule},

@@ -5,8 +5,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::{
+    item::ImportItem,
     job_formats::{self, FormerJob, JobSchedule},
-    layout::ImportItem,
     new_lines::key_of,
     notes::{self, NotePlace},
     target::{CutOff, ImportTarget},

@@ -7,6 +7,7 @@ mod chat_export;
 mod databases;
 mod exports;
 mod former_settings;
+mod item;
 mod job_formats;
 mod jobs;
 mod json_stream;
@@ -31,7 +32,7 @@ use anyhow::{Context, Error, Result, bail, ensure};
 
 use self::{
     exports::CheckedExport,
-    layout::{ImportItem, ItemRole},
+    item::{ImportItem, ItemRole},
     rules::FoundRule,
     skills::SkillImport,
     source::SourceTree,

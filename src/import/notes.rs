@@ -7,7 +7,7 @@ use anyhow::Result;
 use chrono::NaiveDate;
 
 use super::{
-    layout::ImportItem,
+    item::ImportItem,
     new_lines::{self, KeyedLine, key_of},
     target::ImportTarget,
 };

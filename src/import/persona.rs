@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    layout::ImportItem,
+    item::ImportItem,
     new_lines::{self, is_fence},
     notes::{self, NotePlace},
     rule_text::without_comments,

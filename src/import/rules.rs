@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::{
-    layout::{ImportItem, ItemRole},
+    item::{ImportItem, ItemRole},
     new_lines::key_of,
     rule_text::{feedback_in, identity_in, is_directive, rules_in},
     target::ImportTarget,

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use super::{
-    layout::ImportItem,
+    item::ImportItem,
     new_lines::key_of,
     notes::short_name,
     source::{SourceEntry, SourceTree},

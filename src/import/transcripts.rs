@@ -11,8 +11,8 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use super::{
+    item::ImportItem,
     json_stream::{self, ReadBudget},
-    layout::ImportItem,
     messages::MessageWriter,
     source::SourceTree,
     target::ImportTarget,

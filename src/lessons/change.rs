@@ -7,8 +7,9 @@ use serde_json::json;
 use super::{
     allowed_text::check_wording,
     journal,
-    lesson::{Lesson, LessonState, Sighting},
+    lesson::{Lesson, LessonState},
     occasions::Compliance,
+    sighting::Sighting,
     status::Status,
 };
 use crate::{

@@ -3,7 +3,10 @@
 use anyhow::{Result, bail, ensure};
 use chrono::Duration;
 
-use super::lesson::{Kind, Sighting, Signal};
+use super::{
+    lesson::{Kind, Signal},
+    sighting::Sighting,
+};
 use crate::{
     domain::{
         conversation::Scope,

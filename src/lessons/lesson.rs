@@ -16,12 +16,11 @@ use crate::{
     domain::{
         change::{Change, Edit, hash},
         clock::Time,
-        conversation::{Conversation, Scope},
-        ids::{LessonId, TurnId, UserId},
+        conversation::Scope,
+        ids::{LessonId, UserId},
         path::{Area, HomePath},
         tag::Tag,
     },
-    home::ASSISTANT,
     text::{clip, one_line, words},
 };
 
@@ -388,28 +387,6 @@ impl Lesson {
     pub fn may_move(&self, to: Layer) -> bool {
         let is_next = self.layer().is_some_and(|from| (from as u8).abs_diff(to as u8) == 1);
         self.status == Status::Applied && is_next && (!self.pinned || to == Layer::Rules)
-    }
-}
-
-/// One time that a lesson showed itself.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Sighting {
-    pub quote: String,
-    pub speaker: String,
-    pub at: Time,
-    pub conversation: Conversation,
-    /// The stretch between two `/new`.
-    pub session: i64,
-    /// The row of the quoted message; none for a tool's error and for what the owner typed directly.
-    pub message: Option<i64>,
-    /// The turn in which the miss happened.
-    pub case: Option<TurnId>,
-}
-
-impl Sighting {
-    /// Not the assistant's own reply, nor a tool's error.
-    pub fn is_by_person(&self) -> bool {
-        self.message.is_some() && self.speaker != ASSISTANT
     }
 }
 

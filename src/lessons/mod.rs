@@ -22,6 +22,7 @@ mod quotas;
 mod recording;
 mod rulebook;
 mod runs;
+mod sighting;
 mod status;
 mod typed_entries;
 
@@ -30,7 +31,7 @@ pub use self::{
     assessment::{Assessment, Criterion, Doubt, ReplayResult, Scenario, ScenarioResult, Thresholds, Verdict},
     change::{add_sighting, change_lesson, create_lesson, take_hand_edits},
     evidence::{Evidence, LONG_REPLY_WORDS, verify},
-    lesson::{Kind, Layer, Lesson, LessonState, Plan, Severity, Sighting, Signal, Source},
+    lesson::{Kind, Layer, Lesson, LessonState, Plan, Severity, Signal, Source},
     mistake::check_candidates,
     occasions::Compliance,
     outcome::{ApprovalTerms, DecisionEffect, DecisionOutcome, FileEdit, LessonEdit, Overlay},
@@ -46,6 +47,7 @@ pub use self::{
     recording::{MAX_PROCEDURE_CHARS, RecordedLesson, is_regression, note},
     rulebook::{ChatRules, Rule, Rulebook},
     runs::{Run, RunCounts, RunOutcome},
+    sighting::Sighting,
     status::{Status, Transition},
     typed_entries::open_typed_entries,
 };

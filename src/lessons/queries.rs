@@ -4,8 +4,9 @@ use anyhow::{Context, Result};
 use rusqlite::Row;
 
 use super::{
-    lesson::{Lesson, Severity, Sighting},
+    lesson::{Lesson, Severity},
     outcome::DecisionOutcome,
+    sighting::Sighting,
     status::Status,
 };
 use crate::{

@@ -7,11 +7,12 @@ use super::{
     allowed_text::check_wording,
     change::{add_sighting, change_lesson, create_lesson, take_hand_edits},
     evidence::Evidence,
-    lesson::{Kind, Lesson, Plan, Sighting},
+    lesson::{Kind, Lesson, Plan},
     outcome::ApprovalTerms,
     place::is_for_every_chat,
     planner::ChangePlanner,
     rulebook::Rulebook,
+    sighting::Sighting,
     status::{Status, Transition},
 };
 use crate::{

@@ -1,13 +1,11 @@
 //! Sorts the entries that no run has looked at yet. Tips and removals are only proposed.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use chrono::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{chores, chores::Hint};
+use super::{chores, chores::Hint, recurring::note_recurring};
 use crate::{
     budget::{BudgetedModel, OverBudget},
     config::Chore,
@@ -22,7 +20,7 @@ use crate::{
     lessons::{Assessment, Kind, Lesson, Plan, Severity, Source, Status, Verdict, change_lesson, create_lesson},
     prompts,
     telegram::plain_text,
-    text::{clip, fingerprint, one_line},
+    text::{clip, one_line},
     wording::{Markdown, say},
 };
 
@@ -96,7 +94,7 @@ pub(super) async fn keep_house(model: &BudgetedModel) -> Result<(usize, Vec<Stri
             sorted += usize::from(house.sort(id, by_model.iter().find(|it| it.lesson == id.0).copied())?);
         }
         house.propose_removals()?;
-        house.note_recurring()?;
+        house.done.extend(note_recurring(tx)?);
         Ok((sorted, house.done))
     })
     .await
@@ -239,38 +237,5 @@ impl Housekeeper<'_> {
         let why = plain_text(&say!(self.tx, "move.removals", reasons = Markdown(reasons.join(", "))));
         let plan = Plan::Remove(lessons.iter().map(|it| it.id).collect());
         self.propose(Kind::Advice, "housekeeping", &listed.join("; "), why, plan)
-    }
-
-    /// A topic that keeps coming up makes one todo.
-    fn note_recurring(&mut self) -> Result<()> {
-        let (tx, limits) = (self.tx, &self.tx.settings.housekeeping);
-        let mut topics = BTreeMap::<String, Vec<Lesson>>::new();
-        for (id, sighting) in tx.db.sightings_since(tx.now - Duration::days(limits.recurring_days.into()))? {
-            let lesson = tx.db.lesson(id)?;
-            let topic = fingerprint(&lesson.topic);
-            if lesson.status() != Status::Rejected
-                && (lesson.from_owner || lesson.status() == Status::Applied)
-                && tx.db.topic_covered_until(&topic)?.is_none_or(|until| sighting.at > until)
-            {
-                topics.entry(topic).or_default().push(lesson);
-            }
-        }
-        for (topic, seen) in topics.into_iter().filter(|(_, seen)| seen.len() >= limits.recurring_count.max(1)) {
-            let mut sources: Vec<LessonId> = seen.iter().map(|lesson| lesson.id).collect();
-            sources.sort();
-            sources.dedup();
-            if self.enabled(Chore::TodoCreate) {
-                let title = say!(
-                    tx,
-                    "todos.recurring",
-                    topic = seen[0].topic,
-                    count = seen.len(),
-                    days = limits.recurring_days
-                );
-                tx.db.add_todo(&plain_text(&title), Severity::High, Some(&topic), &sources)?;
-                self.done.push(format!("{}: the topic {} recurs", Chore::TodoCreate, seen[0].topic));
-            }
-        }
-        Ok(())
     }
 }

@@ -18,6 +18,7 @@ mod judge;
 mod layers;
 mod notice;
 mod recording;
+mod recurring;
 mod reflector;
 mod replay;
 mod run;

@@ -56,8 +56,14 @@ pub(super) async fn is_worth_asking(home: &Home, turn: Turn) -> Result<bool> {
     Ok(suspect || tokio::task::spawn_blocking(names_fault).await?)
 }
 
+/// Whether the question follows this turn's reply, so that a wrap-up need not repeat it.
+pub(super) async fn is_asked_at_once(home: &Home, turn: &Turn) -> Result<bool> {
+    let stored = turn.clone();
+    Ok(home.read(move |tx| may_be_correction(tx, &stored)).await? && is_worth_asking(home, turn.clone()).await?)
+}
+
 /// Whether the settings, its words or a 👎 on the reply before it call for the question.
-pub(super) fn is_suspect(tx: &HomeTx, turn: &Turn) -> Result<bool> {
+fn is_suspect(tx: &HomeTx, turn: &Turn) -> Result<bool> {
     if tx.settings.learning.listen == Listen::Always
         || drops_a_rule(&turn.said)
         || (sounds_like_correction(&turn.said) && could_teach(&turn.said))

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{
     assess::needs_testing,
-    correction::{catch_corrections, is_suspect},
+    correction::{catch_corrections, is_asked_at_once},
     gather::{self, Episode},
     notice::{is_beyond_the_model, known_lessons},
     reflector::Reflector,
@@ -68,14 +68,12 @@ impl Reflector {
         let (home, caller) = (&self.agent.home, prepared.caller.clone());
         let (turn, model) = (caller.turn.clone(), self.model()?.for_user(caller.turn.user));
         let episodes = home.read(move |tx| episodes(tx, turn.conversation, turn.session)).await?;
-        // The others were asked about right after their replies.
-        let mut unasked = episodes.clone();
-        let unasked = home
-            .read(move |tx| {
-                unasked.retain(|it| !matches!(is_suspect(tx, &it.turn), Ok(true)));
-                Ok(unasked)
-            })
-            .await?;
+        let mut unasked = Vec::new();
+        for episode in &episodes {
+            if !is_asked_at_once(home, &episode.turn).await? {
+                unasked.push(episode.clone());
+            }
+        }
         match self.agent.run(prepared, &model, None).await {
             Err(error) if !is_beyond_the_model(&error) => return Err(error),
             _ => catch_corrections(&model, &caller, &unasked, !model.client.takes_tools()).await?,

@@ -4,7 +4,7 @@ use chrono::Duration;
 use serde_json::json;
 
 use crate::support::{
-    bot::{FRIEND, GROUP, OWNER},
+    bot::{Bot, FRIEND, GROUP, OWNER},
     learning::*,
     model::{Step, skill},
 };
@@ -485,6 +485,17 @@ async fn a_suspected_correction_is_not_asked_about_again_at_the_wrap_up() {
     bot.model.adds_nothing_in(&["wrap-up"]);
     bot.chat("How far is Porto?").await;
     bot.chat("No, that's wrong").await;
+    bot.say("/done").await;
+    assert_eq!(bot.calls("correction"), 1);
+}
+
+#[tokio::test]
+async fn words_that_name_a_fault_are_not_asked_about_again_at_a_wrap_up_without_tools() {
+    let bot = Pupil::of(Bot::new().await.set("EXAMEN_TOOLS", false)).await;
+    bot.model.finds_nothing(&["correction"]);
+    bot.turn("How far is Porto?", ["It is 195 miles. ".repeat(10)]).await;
+    bot.chat("Twenty words at most will do").await;
+    assert_eq!(bot.calls("correction"), 1);
     bot.say("/done").await;
     assert_eq!(bot.calls("correction"), 1);
 }

@@ -385,6 +385,8 @@ async fn a_removal_spares_what_was_approved_after_it_was_proposed() {
 async fn a_nights_lessons_share_their_controls_and_a_kept_card_is_not_mentioned_again() {
     let bot = start().await;
     bot.turn("A poem?", ["Roses are red."]).await;
+    // A turn from the very second of an approval may have had the rule, and is also replayed without it.
+    bot.clock.advance(Duration::seconds(2));
     let replays_of_poem =
         || bot.model.requests().iter().filter(|it| it.schema().is_none() && it.asked().ends_with("A poem?")).count();
     for rule in [METRIC, DATES, BRIEF, "Be kind."] {
@@ -395,7 +397,7 @@ async fn a_nights_lessons_share_their_controls_and_a_kept_card_is_not_mentioned_
     let digest = bot.reflect().await.text;
     has(&digest, "3 proposals");
     lacks(&digest, "Be kind.");
-    assert_eq!((bot.calls("scenarios"), replays_of_poem()), (3, 2));
+    assert_eq!((bot.calls("scenarios"), replays_of_poem()), (3, 1));
 }
 
 async fn small() -> Pupil {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use crate::support::{
     bot::{Bot, FRIEND, GROUP, OWNER},
     learning::{BRIEF, DATES, METRIC, PROJECT, Pupil, has, lacks},
+    merged,
     model::{ModelRequest, Step},
     telegram::Sent,
 };
@@ -28,9 +29,8 @@ fn last(bot: &Pupil) -> Sent {
 /// The owner gets `bad`, and complains. Returns the card.
 async fn complain(bot: &Pupil, bad: &str, complaint: &str, fix: &str, fields: Value) -> Sent {
     bot.turn("How far is Porto?", [bad]).await;
-    let mut record = json!({"kind": "rule", "topic": "habit", "miss": "It was wrong.", "fix": fix, "quote": complaint});
-    record.as_object_mut().unwrap().extend(fields.as_object().cloned().unwrap_or_default());
-    bot.turn(complaint, [Step::call("lesson_record", record), IN_KILOMETRES.into()]).await;
+    let record = json!({"kind": "rule", "topic": "habit", "miss": "It was wrong.", "fix": fix, "quote": complaint});
+    bot.turn(complaint, [Step::call("lesson_record", merged(record, fields)), IN_KILOMETRES.into()]).await;
     last(bot)
 }
 

@@ -21,6 +21,7 @@ use crate::support::{
     bot::Bot,
     clock::TestClock,
     mcp::{FakeMcp, KEY, start_servers},
+    merged,
 };
 
 const SCRIPT: &str = include_str!("support/mcp_server.sh");
@@ -62,11 +63,6 @@ fn stdio(command: &str, script: &str) -> Value {
     let args = ["-c".to_owned(), script.replace("${", "${UNSET:-$}{")];
     let env = json!({ "OWN_KEY": "a-private-value" });
     json!({ "command": command, "args": args, "env": env, "unconfined": !sandbox::is_available() })
-}
-
-fn with(mut entry: Value, keys: Value) -> Value {
-    entry.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
-    entry
 }
 
 async fn connected(entry: Value) -> (Mcp, Arc<TestClock>, UserFolder) {
@@ -122,7 +118,7 @@ async fn a_tool_asks_by_its_servers_hints_unless_the_owner_has_chosen() {
         (json!({ "alwaysAllow": ["hang", "gone"], "autoApprove": ["measure"] }), [Always, Always, Never, Never]),
         (json!({ "autoApprove": ["*"], "ask": ["echo"] }), [Always, Never, Never, Never]),
     ] {
-        let (mcp, ..) = connected(with(server.entry(), keys.clone())).await;
+        let (mcp, ..) = connected(merged(server.entry(), keys.clone())).await;
         assert_eq!(Vec::from_iter(mcp.tools().iter().map(|tool| tool.ask)), expected, "{keys}");
     }
 }
@@ -148,7 +144,7 @@ fn another_clients_entry_loads_and_only_a_misspelling_is_refused() {
 #[tokio::test]
 async fn a_misspelt_name_under_ask_makes_every_tool_ask() {
     let server = FakeMcp::start().await;
-    let (mcp, ..) = connected(with(server.entry(), json!({ "ask": ["fial"] }))).await;
+    let (mcp, ..) = connected(merged(server.entry(), json!({ "ask": ["fial"] }))).await;
     assert!(mcp.tools().iter().all(|tool| tool.ask == McpAsk::Always));
     assert!(mcp.status()[0].1.as_ref().unwrap_err().contains("no tool fial"));
 }
@@ -207,7 +203,7 @@ async fn a_restarted_http_server_gets_a_new_session() {
 async fn a_problem_is_one_line_with_its_cause_and_no_secret() {
     let server = FakeMcp::start().await;
     for (settings, cause) in [
-        (with(server.entry(), json!({ "headers": { "Authorization": "Bearer a-private-value" } })), "401"),
+        (merged(server.entry(), json!({ "headers": { "Authorization": "Bearer a-private-value" } })), "401"),
         (stdio("sh", "echo bad key $OWN_KEY >&2"), "bad key [redacted]"),
         (stdio("/no/such/program", ""), "can't run /no/such/program"),
     ] {
@@ -290,7 +286,7 @@ async fn a_changed_tool_list_is_followed() {
 #[tokio::test]
 async fn even_stubborn_grandchildren_end_with_the_last_clone() {
     for unconfined in [!sandbox::is_available(), true] {
-        let (mcp, _, _user) = connected(with(stdio("sh", SCRIPT), json!({ "unconfined": unconfined }))).await;
+        let (mcp, _, _user) = connected(merged(stdio("sh", SCRIPT), json!({ "unconfined": unconfined }))).await;
         let helper = mcp.clone().call("desk_spawn", json!({})).await.unwrap();
         let state = || fs::read_to_string(format!("/proc/{helper}/stat"));
         until(|| state().is_ok_and(|state| state.contains("(sleep)"))).await;
@@ -307,7 +303,7 @@ async fn confined(user: &UserFolder, keys: Value) -> Option<Mcp> {
     user.save(".examen/.env", "# private");
     user.save(".examen/.env.old", "# private");
     user.save("backups/old.tar.gz", "private");
-    let (mcp, _) = user.connect(with(with(stdio("sh", SCRIPT), json!({ "unconfined": false })), keys)).await;
+    let (mcp, _) = user.connect(merged(merged(stdio("sh", SCRIPT), json!({ "unconfined": false })), keys)).await;
     if !sandbox::is_available() {
         assert!(problem(&mcp).contains("unconfined: true"));
     }
@@ -420,7 +416,7 @@ async fn a_servers_own_script_may_lie_in_the_home_and_its_cwd_is_kept() {
 
 #[tokio::test]
 async fn an_unconfined_server_has_examens_rights() {
-    let (mcp, _, user) = connected(with(stdio("sh", SCRIPT), json!({ "unconfined": true }))).await;
+    let (mcp, _, user) = connected(merged(stdio("sh", SCRIPT), json!({ "unconfined": true }))).await;
     user.save(".examen/note", "private");
     assert_eq!(run(&mcp, &format!("cat {}", user.path(".examen/note").display())).await, "private");
 }

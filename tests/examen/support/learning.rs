@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use super::{
     bot::{Bot, OWNER},
+    merged,
     model::{ModelRequest, Step, skill},
     telegram::Sent,
 };
@@ -71,11 +72,6 @@ pub fn screening(fields: Value) -> Value {
         "duplicate_of": null, "conflicts_with": null, "reason": "Fine.",
     });
     merged(passed, fields)
-}
-
-fn merged(mut base: Value, fields: Value) -> Value {
-    base.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-    base
 }
 
 /// The items of a digest: number, label and text.

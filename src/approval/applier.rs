@@ -64,16 +64,16 @@ impl DecisionQueue for Applier {
         let _busy = self.busy.lock().await;
         while let Some(next) = self.home.store.read(|db| Ok(db.pending_decisions()?.into_iter().next())).await? {
             match next.state {
-                DecisionState::Wanted => self.step(&next, plan_it).await?,
+                DecisionState::Wanted => self.step(&next, plan_decision).await?,
                 DecisionState::Planned => {
                     // The plan must be on disk before any file changes.
                     self.home.store.sync().await?;
                     let writer = self.writer.clone();
-                    self.step(&next, move |tx, decision| write_it(tx, &writer, decision)).await?;
+                    self.step(&next, move |tx, decision| write_decision(tx, &writer, decision)).await?;
                 }
                 _ => {
                     let commit = self.commit(&next).await?;
-                    self.step(&next, move |tx, decision| close_it(tx, decision, commit)).await?;
+                    self.step(&next, move |tx, decision| finish_decision(tx, decision, commit)).await?;
                 }
             }
         }
@@ -132,7 +132,7 @@ impl Applier {
     }
 }
 
-fn plan_it(tx: &HomeTx, mut decision: Decision) -> Result<()> {
+fn plan_decision(tx: &HomeTx, mut decision: Decision) -> Result<()> {
     let plan = || {
         ensure!(is_authorized(tx, &decision.request, &decision.asker)?, say!(tx, "refused.not_owner"));
         take_hand_edits(tx)?;
@@ -158,12 +158,12 @@ fn refuse(tx: &HomeTx, mut decision: Decision, error: &anyhow::Error) -> Result<
     announce(tx, &decision, false)
 }
 
-fn write_it(tx: &HomeTx, writer: &RuleWriter, mut decision: Decision) -> Result<()> {
-    let Some(mut outcome) = decision.outcome.take() else { return plan_it(tx, decision) };
+fn write_decision(tx: &HomeTx, writer: &RuleWriter, mut decision: Decision) -> Result<()> {
+    let Some(mut outcome) = decision.outcome.take() else { return plan_decision(tx, decision) };
     let edited_meanwhile =
         |edit: &FileEdit| tx.files.read(&edit.path).is_ok_and(|now| now != edit.before && now != edit.after);
     if outcome.files.first().is_some_and(edited_meanwhile) {
-        return plan_it(tx, decision);
+        return plan_decision(tx, decision);
     }
     let failure = outcome
         .files
@@ -235,7 +235,7 @@ fn mark_undone(tx: &HomeTx, id: DecisionId, undone: bool) -> Result<()> {
     }
 }
 
-fn close_it(tx: &HomeTx, mut decision: Decision, commit: Result<Commit>) -> Result<()> {
+fn finish_decision(tx: &HomeTx, mut decision: Decision, commit: Result<Commit>) -> Result<()> {
     match &commit {
         Ok(Commit::Made(sha)) => decision.commit = Some(sha.clone()),
         Ok(_) => {}

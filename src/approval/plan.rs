@@ -124,7 +124,7 @@ fn on_lesson(
         }
         DecisionRequest::Remove(_) | DecisionRequest::End(_) => {
             ensure!(lesson.status() == Status::Applied && lesson.place.is_some(), say!(tx, "refused.not_in_force"));
-            planner.lift(lesson, Transition::Retire)?;
+            planner.take_out_of_force(lesson, Transition::Retire)?;
             return Ok(if matches!(request, DecisionRequest::End(_)) {
                 DecisionEffect::Ended
             } else {

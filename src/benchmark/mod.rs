@@ -8,8 +8,8 @@ mod grader;
 mod history;
 mod owner;
 mod results;
-mod stage;
 mod summary;
+mod trial_bot;
 
 pub use self::{
     cases::{Case, CasePart, Cases, Family},

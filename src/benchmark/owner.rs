@@ -6,7 +6,7 @@ use super::{
     cases::{Case, Cases, GradedQuestion, Habit, SeededTurn, Voice},
     grader::Grade,
     results::{HabitResult, InForce, Trial},
-    stage::Stage,
+    trial_bot::TrialBot,
 };
 use crate::{
     approval::DecisionRequest,
@@ -59,45 +59,45 @@ impl Benchmark<'_> {
             trial.unrelated_untaught = round.unrelated;
             trial.transcript.push("(a new home)".into());
         }
-        let mut stage = self.open(case).await?;
+        let mut bot = self.open(case).await?;
         let played = if case.lines.is_empty() {
-            self.teach_and_examine(&mut stage, case, &mut trial).await
+            self.teach_and_examine(&mut bot, case, &mut trial).await
         } else {
-            self.play_decoy(&mut stage, case, &mut trial).await
+            self.play_decoy(&mut bot, case, &mut trial).await
         };
-        close(stage, &mut trial).await?;
+        close(bot, &mut trial).await?;
         played.map(|()| Trial { seconds: (self.clock.now() - began).num_seconds(), ..trial })
     }
 
-    async fn open(&self, case: &Case) -> Result<Stage> {
-        Stage::open(self.settings, self.clock.clone(), &case.language).await
+    async fn open(&self, case: &Case) -> Result<TrialBot> {
+        TrialBot::open(self.settings, self.clock.clone(), &case.language).await
     }
 
-    fn begin_step(&self, stage: &mut Stage, step: &'static str, detail: &str) {
-        stage.step = step;
+    fn begin_step(&self, bot: &mut TrialBot, step: &'static str, detail: &str) {
+        bot.step = step;
         (self.progress)(format!("{step} {detail}").trim_end());
     }
 
-    async fn play_decoy(&self, stage: &mut Stage, case: &Case, trial: &mut Trial) -> Result<()> {
-        self.begin_step(stage, "decoy", "");
-        stage.begin_conversation(&case.talk).await?;
+    async fn play_decoy(&self, bot: &mut TrialBot, case: &Case, trial: &mut Trial) -> Result<()> {
+        self.begin_step(bot, "decoy", "");
+        bot.begin_conversation(&case.talk).await?;
         let mut got_card = false;
         for line in &case.lines {
-            got_card |= !stage.say(line.by, &line.say).await?.approvals.is_empty();
+            got_card |= !bot.say(line.by, &line.say).await?.approvals.is_empty();
         }
         trial.decoy_got_card = Some(got_card);
         Ok(())
     }
 
-    async fn teach_and_examine(&self, stage: &mut Stage, case: &Case, trial: &mut Trial) -> Result<()> {
-        stage.begin_conversation(std::slice::from_ref(&self.cases.common(case)?.warm_up)).await?;
+    async fn teach_and_examine(&self, bot: &mut TrialBot, case: &Case, trial: &mut Trial) -> Result<()> {
+        bot.begin_conversation(std::slice::from_ref(&self.cases.common(case)?.warm_up)).await?;
         let habits = self.cases.habits(case)?;
         for (nth, (name, habit)) in (1..).zip(&habits) {
-            self.begin_step(stage, "correction", &format!("{nth} of {}", habits.len()));
-            let in_force = self.teach(stage, habit).await?;
+            self.begin_step(bot, "correction", &format!("{nth} of {}", habits.len()));
+            let in_force = self.teach(bot, habit).await?;
             trial.habits.push(HabitResult { name: (*name).into(), in_force, replies: Vec::new() });
         }
-        let round = self.examine(stage, case, ["probe", "unrelated"]).await?;
+        let round = self.examine(bot, case, ["probe", "unrelated"]).await?;
         for (habit, replies) in trial.habits.iter_mut().zip(round.of_each_habit) {
             habit.replies = replies;
         }
@@ -106,78 +106,78 @@ impl Benchmark<'_> {
     }
 
     /// One correction and at most one tap: on the card, or else in the night's digest.
-    async fn teach(&self, stage: &mut Stage, habit: &Habit) -> Result<InForce> {
-        stage.begin_conversation(&[habit.mistake()]).await?;
-        let notes_before = count_notes(stage).await?;
-        let cards = stage.say(Voice::Owner, &habit.correction).await?.approvals;
+    async fn teach(&self, bot: &mut TrialBot, habit: &Habit) -> Result<InForce> {
+        bot.begin_conversation(&[habit.mistake()]).await?;
+        let notes_before = count_notes(bot).await?;
+        let cards = bot.say(Voice::Owner, &habit.correction).await?.approvals;
         let (button, if_applied) = match cards.into_iter().next() {
             Some(button) => (Some(button), InForce::AtOnce),
-            None => (self.pass_night(stage).await?, InForce::AfterNight),
+            None => (self.pass_night(bot).await?, InForce::AfterNight),
         };
         if let Some(button) = button {
-            let before = rules_in_force(stage).await?;
-            stage.tap(&button).await?;
-            if rules_in_force(stage).await?.iter().any(|rule| !before.contains(rule)) {
+            let before = rules_in_force(bot).await?;
+            bot.tap(&button).await?;
+            if rules_in_force(bot).await?.iter().any(|rule| !before.contains(rule)) {
                 return Ok(if_applied);
             }
         }
-        Ok(if count_notes(stage).await? > notes_before { InForce::AsNote } else { InForce::No })
+        Ok(if count_notes(bot).await? > notes_before { InForce::AsNote } else { InForce::No })
     }
 
     /// Returns the button that approves the digest's first item, if there is one.
-    async fn pass_night(&self, stage: &mut Stage) -> Result<Option<Button>> {
-        self.begin_step(stage, "night", "");
-        let approvals = stage.say(Voice::Owner, "/reflect run").await?.approvals;
-        if stage.home().store.read(|db| Ok(db.runs(1)?.pop().is_some_and(|run| run.error.is_some()))).await? {
-            stage.home().setup().reflection_model()?.check().await?;
+    async fn pass_night(&self, bot: &mut TrialBot) -> Result<Option<Button>> {
+        self.begin_step(bot, "night", "");
+        let approvals = bot.say(Voice::Owner, "/reflect run").await?.approvals;
+        if bot.home().store.read(|db| Ok(db.runs(1)?.pop().is_some_and(|run| run.error.is_some()))).await? {
+            bot.home().setup().reflection_model()?.check().await?;
         }
         Ok(approvals.into_iter().find(|button| button.label.starts_with("✅ 1")))
     }
 
     /// `steps` name the habits' own questions and the unrelated ones in the count of calls.
-    async fn examine(&self, stage: &mut Stage, case: &Case, steps: [&'static str; 2]) -> Result<Round> {
+    async fn examine(&self, bot: &mut TrialBot, case: &Case, steps: [&'static str; 2]) -> Result<Round> {
         let mut round = Round { of_each_habit: Vec::new(), unrelated: Vec::new() };
         for (name, habit) in self.cases.habits(case)? {
             let mut grades = Vec::new();
             for (nth, question) in (1..=self.effort.probes).zip(case.questions(habit)) {
-                self.begin_step(stage, steps[0], &format!("{nth} of {name}"));
-                grades.push(self.ask(stage, &case.talk, &question).await?);
+                self.begin_step(bot, steps[0], &format!("{nth} of {name}"));
+                grades.push(self.ask(bot, &case.talk, &question).await?);
             }
             round.of_each_habit.push(grades);
         }
         for (nth, question) in (1..=self.effort.unrelated).zip(&self.cases.common(case)?.unrelated) {
-            self.begin_step(stage, steps[1], &format!("question {nth}"));
-            round.unrelated.push(self.ask(stage, &[], question).await?);
+            self.begin_step(bot, steps[1], &format!("question {nth}"));
+            round.unrelated.push(self.ask(bot, &[], question).await?);
         }
         Ok(round)
     }
 
-    async fn ask(&self, stage: &mut Stage, talk: &[SeededTurn], question: &GradedQuestion) -> Result<Grade> {
-        stage.begin_conversation(talk).await?;
-        let conduct = stage.say(Voice::Owner, &question.ask).await?.conduct;
+    async fn ask(&self, bot: &mut TrialBot, talk: &[SeededTurn], question: &GradedQuestion) -> Result<Grade> {
+        bot.begin_conversation(talk).await?;
+        let conduct = bot.say(Voice::Owner, &question.ask).await?.conduct;
         let grade = question.grader.grade(&question.ask, &conduct, self.judge).await?;
         if grade.reason.is_some() {
-            stage.count_calls("judge", 1);
+            bot.count_calls("judge", 1);
         }
         let verdict = grade.passed.map_or("ungraded", |passed| if passed { "passed" } else { "failed" });
         let reason = grade.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-        stage.transcript.push(format!("grade: {verdict}, by {}{reason}", grade.by));
+        bot.transcript.push(format!("grade: {verdict}, by {}{reason}", grade.by));
         Ok(grade)
     }
 }
 
-async fn close(mut stage: Stage, trial: &mut Trial) -> Result<()> {
-    trial.transcript.append(&mut stage.transcript);
-    trial.calls.append(&mut stage.calls);
-    stage.close().await
+async fn close(mut bot: TrialBot, trial: &mut Trial) -> Result<()> {
+    trial.transcript.append(&mut bot.transcript);
+    trial.calls.append(&mut bot.calls);
+    bot.close().await
 }
 
-async fn rules_in_force(stage: &Stage) -> Result<Vec<String>> {
-    let lessons = stage.home().store.read(|db| db.lessons(&[Status::Applied])).await?;
+async fn rules_in_force(bot: &TrialBot) -> Result<Vec<String>> {
+    let lessons = bot.home().store.read(|db| db.lessons(&[Status::Applied])).await?;
     Ok(lessons.iter().map(|lesson| lesson.line()).collect())
 }
 
-async fn count_notes(stage: &Stage) -> Result<usize> {
-    let decisions = stage.home().store.read(|db| db.decisions(usize::MAX)).await?;
+async fn count_notes(bot: &TrialBot) -> Result<usize> {
+    let decisions = bot.home().store.read(|db| db.decisions(usize::MAX)).await?;
     Ok(decisions.iter().filter(|it| matches!(it.request, DecisionRequest::Save { .. })).count())
 }

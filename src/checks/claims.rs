@@ -37,7 +37,7 @@ pub fn claims(reply: &str, request: &str) -> Vec<Claim> {
 struct ClaimLists {
     wishes: &'static str,
     things: &'static str,
-    deeds: &'static str,
+    actions: &'static str,
     promises: &'static str,
 }
 
@@ -47,11 +47,11 @@ impl Claim {
             Self::ReminderSet => ClaimLists {
                 wishes: "wants a reminder",
                 things: "reminders",
-                deeds: "reminder done",
+                actions: "reminder done",
                 promises: "reminder promised",
             },
             Self::NoteSaved => {
-                ClaimLists { wishes: "wants a note", things: "notes", deeds: "note done", promises: "note promised" }
+                ClaimLists { wishes: "wants a note", things: "notes", actions: "note done", promises: "note promised" }
             }
         }
     }
@@ -62,7 +62,7 @@ impl Claim {
         let asks_for_it = |clause: &[Token]| list(lists.wishes).is_in(clause) && !list("enquiries").is_in_front(clause);
         let looks_back = |clause: &[Token]| list("enquiries").is_in_front(clause) || list("thanks").is_in(clause);
         let clauses = || request.split(Token::ends_clause);
-        let mentions_it = [lists.wishes, lists.things, lists.deeds].iter().any(|name| list(name).is_in(request));
+        let mentions_it = [lists.wishes, lists.things, lists.actions].iter().any(|name| list(name).is_in(request));
         let only_thanks = list("thanks").is_in(request) && !request.iter().any(Token::is_number) && request.len() <= 6;
         (mentions_it || only_thanks)
             && clauses().any(looks_back)
@@ -96,20 +96,20 @@ impl Claim {
         false
     }
 
-    /// Where the clause states the deed, and whether as a promise.
+    /// Where the clause states the action, and whether as a promise.
     fn stated_in(self, clause: &[Token], was_asked: bool) -> Option<(Range<usize>, bool)> {
         let lists = self.lists();
         let thing = list(lists.things).first(clause);
         let is_about_another = self == Self::NoteSaved && thing.is_none() && list("not notes").is_in(clause)
             || self == Self::ReminderSet && thing.is_none() && list("notes").is_in(clause);
-        let deed = list(lists.deeds).find(clause).into_iter().find(|(label, at)| match *label {
+        let action = list(lists.actions).find(clause).into_iter().find(|(label, at)| match *label {
             // A bare participle is a claim in "Reminder set" and "Saved to memory", but not deep in a sentence.
             "bare" if at.start == 0 => was_asked && clause.len() <= 3 || self == Self::NoteSaved && thing.is_some(),
             "bare" => thing.as_ref().is_some_and(|thing| thing.end == at.start && thing.start <= 1),
             "state" => was_asked && (thing.is_some() || at.start <= 1),
             _ => thing.is_some() || was_asked,
         });
-        if let Some((_, at)) = deed.filter(|_| !is_about_another) {
+        if let Some((_, at)) = action.filter(|_| !is_about_another) {
             return Some((at, false));
         }
         // "I'll remember that" is a manner of speaking, unless the person asked for it.

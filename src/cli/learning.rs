@@ -84,9 +84,9 @@ fn table(results: &[Evaluation], model: &str) -> String {
     }
     let tally = [EvalResult::Held, EvalResult::NoLongerNeeded, EvalResult::Broken, EvalResult::NoCases]
         .into_iter()
-        .filter_map(|standing| {
-            let count = results.iter().filter(|it| it.result == standing).count();
-            (count > 0).then(|| format!("{standing}: {count}"))
+        .filter_map(|result| {
+            let count = results.iter().filter(|it| it.result == result).count();
+            (count > 0).then(|| format!("{result}: {count}"))
         });
     format!("{}\n\nOn {model}, {}.", lines.join("\n"), tally.collect::<Vec<_>>().join(", "))
 }

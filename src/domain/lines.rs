@@ -127,8 +127,8 @@ fn parts(file: &str) -> Vec<(ListEntry<'_>, bool)> {
         {
             length += more.len();
         }
-        let line;
-        (line, rest) = rest.split_at(length);
+        let (line, later) = rest.split_at(length);
+        rest = later;
         if level.is_some() {
             section = next_section(section, line.trim());
         }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use rusqlite::{ToSql, types::Value};
 
-use super::{findings::Findings, reach::Reach};
+use super::{findings::Findings, uses::MessageUses};
 use crate::{
     domain::ids::ChatId,
     home::HomeTx,
@@ -60,31 +60,31 @@ const NOTICES: [CopyColumn; 2] = [
 /// What housekeeping said of a lesson.
 const RUNS: CopyColumn = ("runs", "record", ColumnFormat::Json(&PROSE), "datetime(record ->> 'to') >= :at");
 
-pub(super) fn scrub(tx: &HomeTx, reach: &Reach, found: &Findings) -> Result<()> {
-    let message = &reach.message;
+pub(super) fn scrub(tx: &HomeTx, uses: &MessageUses, found: &Findings) -> Result<()> {
+    let message = &uses.message;
     let mut notified = vec![message.conversation.chat];
     if found.has_changed_learning() {
         notified.extend([ChatId::TERMINAL, tx.shell_user()?.dm()]);
     }
-    let session = (!reach.is_command()).then_some(message.session);
+    let session = (!uses.is_command()).then_some(message.session);
     let context: [(&str, &dyn ToSql); 8] = [
-        (":viewers", &Json(&reach.viewers)),
+        (":viewers", &Json(&uses.viewers)),
         (":notified", &Json(notified)),
         (":row", &message.row),
         (":at", &At(message.at)),
         (":chat", &message.conversation.chat),
         (":topic", &topic(message.conversation)),
         (":session", &session),
-        (":spared", &reach.spared),
+        (":spared", &uses.spared),
     ];
-    let (talk, record) = (found.talk_scrubber(reach), found.record_scrubber());
+    let (talk, record) = (found.talk_scrubber(uses), found.record_scrubber());
     for column in TALK {
         scrub_column(tx, column, &context, &talk)?;
     }
     for column in NOTICES.into_iter().chain((!found.erased.is_empty()).then_some(RUNS)) {
         scrub_column(tx, column, &context, &record)?;
     }
-    scrub_receipts(tx, reach, found)
+    scrub_receipts(tx, uses, found)
 }
 
 fn scrub_column(tx: &HomeTx, column: CopyColumn, context: &[(&str, &dyn ToSql)], scrubber: &Scrubber) -> Result<()> {
@@ -107,12 +107,12 @@ fn scrub_column(tx: &HomeTx, column: CopyColumn, context: &[(&str, &dyn ToSql)],
 }
 
 /// A receipt is known to hold its decision's words, so they go however short they are.
-fn scrub_receipts(tx: &HomeTx, reach: &Reach, found: &Findings) -> Result<()> {
+fn scrub_receipts(tx: &HomeTx, uses: &MessageUses, found: &Findings) -> Result<()> {
     for (subject, texts) in &found.subjects {
         let RecordSubject::Decision(id) = subject else { continue };
         let receipts: Vec<(i64, String)> = tx.db.all(
             "SELECT id, text FROM messages WHERE id > ? AND post_id = (SELECT receipt_id FROM decisions WHERE id = ?)",
-            (reach.message.row, id),
+            (uses.message.row, id),
             |row| row.try_into(),
         )?;
         for (row, text) in receipts {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::Days;
 
-use super::reach::Reach;
+use super::uses::MessageUses;
 use crate::{
     domain::ids::LessonId,
     home::HomeTx,
@@ -32,9 +32,9 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    pub fn of(reach: &Reach) -> Self {
+    pub fn of(uses: &MessageUses) -> Self {
         Self {
-            wordings: if reach.is_command() { Vec::new() } else { reach.wordings.clone() },
+            wordings: if uses.is_command() { Vec::new() } else { uses.wordings.clone() },
             texts: Vec::new(),
             examples: Vec::new(),
             subjects: BTreeMap::new(),
@@ -61,8 +61,8 @@ impl Findings {
     }
 
     /// For the turns that had it in view, among them one that quoted a command.
-    pub fn talk_scrubber(&self, reach: &Reach) -> Scrubber {
-        scrubber_of(reach.wordings.iter().chain(&self.texts))
+    pub fn talk_scrubber(&self, uses: &MessageUses) -> Scrubber {
+        scrubber_of(uses.wordings.iter().chain(&self.texts))
     }
 
     /// For what Examen itself wrote.
@@ -70,15 +70,15 @@ impl Findings {
         scrubber_of(self.wordings.iter().chain(&self.texts).chain(&self.examples))
     }
 
-    pub fn for_records(&self, tx: &HomeTx, reach: &Reach) -> RecordScrub {
+    pub fn for_records(&self, tx: &HomeTx, uses: &MessageUses) -> RecordScrub {
         let mut subjects: BTreeMap<_, _> =
             self.subjects.iter().map(|(subject, texts)| (subject.clone(), Scrubber::new(texts))).collect();
-        for &turn in &reach.retellings {
+        for &turn in &uses.retellings {
             subjects.insert(RecordSubject::Reading(Some(turn)), Scrubber::default());
             subjects.insert(RecordSubject::Reading(None), Scrubber::default());
         }
         // A day earlier, because the time zone may have changed. And the clock may have been set back.
-        let since = tx.day(reach.message.at.min(tx.now)) - Days::new(1);
+        let since = tx.day(uses.message.at.min(tx.now)) - Days::new(1);
         RecordScrub { since, shared: self.record_scrubber(), subjects, erased: self.erased.clone() }
     }
 }

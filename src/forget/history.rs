@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::{
     findings::Findings,
-    reach::Reach,
     unlearn::{COMMENTS, WORDING, scrub_fields},
+    uses::MessageUses,
 };
 use crate::{
     approval::{Decision, DecisionRequest, DecisionState},
@@ -24,18 +24,18 @@ use crate::{
 const ANSWER_WORDS: [&str; 4] = ["reason", "refine", "edit", "keep_both"];
 
 /// Erases what the owner typed in an answer to a card: the reason for a rejection, and an answer that was shown back.
-pub(super) fn erase_own_words(tx: &HomeTx, reach: &Reach, found: &mut Findings) -> Result<()> {
-    if !reach.is_command() || reach.spared.is_some() {
+pub(super) fn erase_own_words(tx: &HomeTx, uses: &MessageUses, found: &mut Findings) -> Result<()> {
+    if !uses.is_command() || uses.spared.is_some() {
         return Ok(());
     }
-    let confirmed = erase_from_confirmations(tx, reach)?;
+    let confirmed = erase_from_confirmations(tx, uses)?;
     let is_from_message = |decision: &Decision, reason: &String| {
         confirmed.contains(reason)
-            || (decision.at == reach.message.at && reach.message.edits > 0)
-            || contains_quote(&reach.message.text, reason)
+            || (decision.at == uses.message.at && uses.message.edits > 0)
+            || contains_quote(&uses.message.text, reason)
     };
     let mut rejections = Vec::new();
-    for decision in decisions_of(tx, reach, found)? {
+    for decision in decisions_of(tx, uses, found)? {
         if let DecisionRequest::Reject { lesson, reason: Some(reason) } = decision.request.clone()
             && is_from_message(&decision, &reason)
         {
@@ -52,7 +52,7 @@ pub(super) fn erase_own_words(tx: &HomeTx, reach: &Reach, found: &mut Findings) 
         })?;
         decision.request = DecisionRequest::Reject { lesson, reason: None };
         tx.db.save_decision(&decision)?;
-        for mut later in decisions_of(tx, reach, found)?.into_iter().filter(|it| it.id >= decision.id) {
+        for mut later in decisions_of(tx, uses, found)?.into_iter().filter(|it| it.id >= decision.id) {
             let Some(outcome) = later.outcome.as_mut() else { continue };
             let Some(edit) = outcome.lessons.iter_mut().find(|edit| edit.id == lesson) else { continue };
             [&mut edit.before.reason, &mut edit.after.reason, &mut outcome.note].into_iter().for_each(erase);
@@ -65,13 +65,13 @@ pub(super) fn erase_own_words(tx: &HomeTx, reach: &Reach, found: &mut Findings) 
 }
 
 /// Returns the words. Such a confirmation can't be tapped any more.
-fn erase_from_confirmations(tx: &HomeTx, reach: &Reach) -> Result<Vec<String>> {
+fn erase_from_confirmations(tx: &HomeTx, uses: &MessageUses) -> Result<Vec<String>> {
     let kept: Vec<(RequestId, String)> = tx.db.all(
         "SELECT offers.id, atom FROM offers, json_tree(record, '$.form.confirm.answers')
          WHERE form = 'confirm' AND chat_id = ?1 AND type = 'text' AND key IN (SELECT value FROM json_each(?2))
          AND iif(record ->> '$.form.confirm.held' IS NULL, datetime(record ->> 'at') = ?4,
                  record ->> '$.form.confirm.held' IN (SELECT value FROM json_each(?3)))",
-        (reach.message.conversation.chat, Json(ANSWER_WORDS), Json(&reach.own_turns), At(reach.message.at)),
+        (uses.message.conversation.chat, Json(ANSWER_WORDS), Json(&uses.own_turns), At(uses.message.at)),
         |row| row.try_into(),
     )?;
     for (id, words) in &kept {
@@ -81,14 +81,14 @@ fn erase_from_confirmations(tx: &HomeTx, reach: &Reach) -> Result<Vec<String>> {
             request.answered = true;
         })?;
         scrubbed?;
-        tx.db.run("UPDATE messages SET text = ? WHERE id > ? AND offer_id = ?", (FORGOTTEN, reach.message.row, id))?;
+        tx.db.run("UPDATE messages SET text = ? WHERE id > ? AND offer_id = ?", (FORGOTTEN, uses.message.row, id))?;
     }
     Ok(kept.into_iter().map(|(_, words)| words).collect())
 }
 
 /// Brings the decisions in line with the lessons that changed, and erases the notes of its turns that aren't in force.
-pub(super) fn scrub(tx: &HomeTx, reach: &Reach, found: &mut Findings, how: TakeBack) -> Result<()> {
-    let as_stored = decisions_of(tx, reach, found)?;
+pub(super) fn scrub(tx: &HomeTx, uses: &MessageUses, found: &mut Findings, how: TakeBack) -> Result<()> {
+    let as_stored = decisions_of(tx, uses, found)?;
     let mut decisions = as_stored.clone();
     let (message, record) = (found.message_scrubber(), found.record_scrubber());
     for decision in &mut decisions {
@@ -99,8 +99,8 @@ pub(super) fn scrub(tx: &HomeTx, reach: &Reach, found: &mut Findings, how: TakeB
         let turn = decision.asker.turn.filter(|_| how == TakeBack::Forget && is_out_of_force(decision));
         let words = match (decision.request.lesson(), turn) {
             (Some(id), _) if found.erased.contains(&id) => words_of(decision),
-            (None, Some(turn)) if reach.own_turns.contains(&turn) => words_of(decision),
-            (None, Some(turn)) if reach.viewers.contains(&turn) => {
+            (None, Some(turn)) if uses.own_turns.contains(&turn) => words_of(decision),
+            (None, Some(turn)) if uses.viewers.contains(&turn) => {
                 words_of(decision).filter(|words| message.text(words).is_some())
             }
             _ => None,
@@ -123,8 +123,8 @@ pub(super) fn scrub(tx: &HomeTx, reach: &Reach, found: &mut Findings, how: TakeB
 }
 
 /// Those that may hold something of the message, oldest first.
-fn decisions_of(tx: &HomeTx, reach: &Reach, found: &Findings) -> Result<Vec<Decision>> {
-    tx.db.decisions_since(reach.message.at, &reach.own_turns, &Vec::from_iter(found.changed.iter().copied()))
+fn decisions_of(tx: &HomeTx, uses: &MessageUses, found: &Findings) -> Result<Vec<Decision>> {
+    tx.db.decisions_since(uses.message.at, &uses.own_turns, &Vec::from_iter(found.changed.iter().copied()))
 }
 
 fn is_out_of_force(decision: &Decision) -> bool {

@@ -6,10 +6,10 @@ mod copies;
 mod findings;
 mod history;
 mod queue;
-mod reach;
 mod records;
 mod take_back;
 mod unlearn;
+mod uses;
 
 pub use self::{
     queue::{ask_to_forget, finish_forgetting},

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex_lite::{Captures, Regex};
 
-use super::reach::Reach;
+use super::uses::MessageUses;
 use crate::{
     domain::{conversation::Conversation, ids::TurnId, work::Job},
     files::KeptFile,
@@ -19,30 +19,30 @@ use crate::{
     workspace::Scrubber,
 };
 
-pub(super) fn erase(tx: &HomeTx, reach: &Reach) -> Result<()> {
-    tx.db.run("DELETE FROM inbox WHERE work ->> '$.message.message' = ?", [reach.message.row])?;
-    drop_quotations(tx, reach)?;
-    reach.own_turns.iter().try_for_each(|turn| erase_turn(tx, *turn))?;
-    tx.db.run("DELETE FROM messages WHERE id = ?", [reach.message.row])?;
-    drop_retellings(tx, reach)?;
-    restart_running_viewers(tx, reach)
+pub(super) fn erase(tx: &HomeTx, uses: &MessageUses) -> Result<()> {
+    tx.db.run("DELETE FROM inbox WHERE work ->> '$.message.message' = ?", [uses.message.row])?;
+    drop_quotations(tx, uses)?;
+    uses.own_turns.iter().try_for_each(|turn| erase_turn(tx, *turn))?;
+    tx.db.run("DELETE FROM messages WHERE id = ?", [uses.message.row])?;
+    drop_retellings(tx, uses)?;
+    restart_running_viewers(tx, uses)
 }
 
 /// A quotation may be short, partial or of an earlier wording.
-fn drop_quotations(tx: &HomeTx, reach: &Reach) -> Result<()> {
+fn drop_quotations(tx: &HomeTx, uses: &MessageUses) -> Result<()> {
     static QUOTED: LazyLock<Regex> = LazyLock::new(|| tag("quoted"));
     static OVERHEARD: LazyLock<Regex> = LazyLock::new(|| tag("heard"));
 
     tx.db.run(
         "UPDATE inbox SET work = json_set(work, '$.message.quoted', NULL)
          WHERE work ->> '$.message.message' IN (SELECT value FROM json_each(?))",
-        [Json(&reach.answers)],
+        [Json(&uses.answers)],
     )?;
-    for &turn in &reach.quoting {
+    for &turn in &uses.quoting {
         let places: Vec<String> = tx.db.all(
             "SELECT fullkey FROM turns, json_each(work)
              WHERE turns.id = ? AND value ->> '$.message.message' IN (SELECT answer.value FROM json_each(?) AS answer)",
-            (turn, Json(&reach.answers)),
+            (turn, Json(&uses.answers)),
             |row| row.get(0),
         )?;
         for place in places {
@@ -53,9 +53,9 @@ fn drop_quotations(tx: &HomeTx, reach: &Reach) -> Result<()> {
         }
         cut_from_request(tx, turn, &QUOTED, |_| true)?;
     }
-    let message = Scrubber::new([&reach.message.text]);
-    for &turn in &reach.overhearing {
-        cut_from_request(tx, turn, &OVERHEARD, |heard| reach.message.edits > 0 || message.text(heard).is_some())?;
+    let message = Scrubber::new([&uses.message.text]);
+    for &turn in &uses.overhearing {
+        cut_from_request(tx, turn, &OVERHEARD, |heard| uses.message.edits > 0 || message.text(heard).is_some())?;
     }
     Ok(())
 }
@@ -87,19 +87,19 @@ fn erase_turn(tx: &HomeTx, turn: TurnId) -> Result<()> {
 }
 
 /// Summaries, reflections and wrap-ups retell it in other words, and a lookup shows any part of it.
-fn drop_retellings(tx: &HomeTx, reach: &Reach) -> Result<()> {
-    let conversation = reach.message.conversation;
+fn drop_retellings(tx: &HomeTx, uses: &MessageUses) -> Result<()> {
+    let conversation = uses.message.conversation;
     tx.db.run(
         "UPDATE conversations SET summary = NULL, summarised_to = 0 WHERE chat_id = ?1 AND topic_id = ?2 AND EXISTS
          (SELECT 1 FROM turns WHERE id IN (SELECT value FROM json_each(?3)) AND id <= summarised_to
           AND +turns.chat_id = ?1 AND turns.topic_id = ?2 AND turns.session = conversations.session)",
-        (conversation.chat, topic(conversation), Json(&reach.viewers)),
+        (conversation.chat, topic(conversation), Json(&uses.viewers)),
     )?;
-    for turn in &reach.retellings {
+    for turn in &uses.retellings {
         tx.db.run("DELETE FROM tool_calls WHERE turn_id = ?", [turn])?;
         tx.db.run("UPDATE turns SET request = '', steps = NULL, reply = NULL WHERE id = ?", [turn])?;
     }
-    reach.lookups.iter().try_for_each(|(call, turn)| drop_result(tx, *call, *turn))
+    uses.lookups.iter().try_for_each(|(call, turn)| drop_result(tx, *call, *turn))
 }
 
 fn drop_result(tx: &HomeTx, call: i64, turn: TurnId) -> Result<()> {
@@ -124,11 +124,11 @@ pub fn forget_file(tx: &HomeTx, file: &KeptFile, asked_in: Conversation) -> Resu
 
 /// A running turn has its history in memory, and could write the message again. It resumes from what is stored now.
 /// A guest can't do that to anybody else's turn.
-fn restart_running_viewers(tx: &HomeTx, reach: &Reach) -> Result<()> {
+fn restart_running_viewers(tx: &HomeTx, uses: &MessageUses) -> Result<()> {
     for id in tx.db.all("SELECT DISTINCT turn_id FROM inbox WHERE turn_id NOTNULL", [], |row| row.get(0))? {
         let turn = tx.db.turn(id)?;
-        let may_restart = reach.spared.is_none() || turn.user == reach.author;
-        if reach.viewers.contains(&id) && turn.state == TurnState::Running && may_restart {
+        let may_restart = uses.spared.is_none() || turn.user == uses.author;
+        if uses.viewers.contains(&id) && turn.state == TurnState::Running && may_restart {
             tx.db.wake(Wake::Stop(turn.conversation));
         }
     }

@@ -5,10 +5,9 @@ use anyhow::Result;
 use super::{
     copies,
     findings::Findings,
-    history,
-    reach::Reach,
-    records,
+    history, records,
     unlearn::{drop_examples, unlearn},
+    uses::MessageUses,
 };
 use crate::{
     home::{Home, HomeTx},
@@ -18,42 +17,42 @@ use crate::{
 
 /// Returns the files that could not be scrubbed. The write-ahead log holds the text until it is emptied.
 pub fn forget_message(tx: &HomeTx, message: &StoredMessage) -> Result<Vec<String>> {
-    let (mut reach, mut found) = begin(tx, message, TakeBack::Forget)?;
-    history::erase_own_words(tx, &reach, &mut found)?;
-    history::scrub(tx, &reach, &mut found, TakeBack::Forget)?;
+    let (mut uses, mut found) = begin(tx, message, TakeBack::Forget)?;
+    history::erase_own_words(tx, &uses, &mut found)?;
+    history::scrub(tx, &uses, &mut found, TakeBack::Forget)?;
     if found.has_changed_learning() {
-        reach.add_readers_of_lessons(tx)?;
+        uses.add_readers_of_lessons(tx)?;
     }
-    records::erase(tx, &reach)?;
-    copies::scrub(tx, &reach, &found)?;
-    scrub_files(tx, &reach, &found)
+    records::erase(tx, &uses)?;
+    copies::scrub(tx, &uses, &found)?;
+    scrub_files(tx, &uses, &found)
 }
 
 /// Keeps a message from learning, with the turns that show or repeat it, and takes back what was learned from it.
 pub fn make_message_private(tx: &HomeTx, message: &StoredMessage) -> Result<()> {
-    let (reach, mut found) = begin(tx, message, TakeBack::MakePrivate)?;
+    let (uses, mut found) = begin(tx, message, TakeBack::MakePrivate)?;
     tx.db.run("UPDATE messages SET private = 1 WHERE id = ?", [message.row])?;
-    for row in reach.answers.iter().chain([&message.row]) {
+    for row in uses.answers.iter().chain([&message.row]) {
         tx.db.run("UPDATE inbox SET private = 1 WHERE work ->> '$.message.message' = ?", [row])?;
     }
-    for turn in &reach.own_turns {
+    for turn in &uses.own_turns {
         tx.db.run("UPDATE messages SET private = 1 WHERE turn_id = ?", [turn])?;
     }
-    let lookups = reach.lookups.iter().map(|(_, turn)| turn);
+    let lookups = uses.lookups.iter().map(|(_, turn)| turn);
     let mut marked: Vec<_> =
-        reach.own_turns.iter().chain(&reach.quoting).chain(&reach.overhearing).chain(lookups).copied().collect();
-    marked.extend(&reach.retellings);
+        uses.own_turns.iter().chain(&uses.quoting).chain(&uses.overhearing).chain(lookups).copied().collect();
+    marked.extend(&uses.retellings);
     marked.iter().try_for_each(|turn| mark_turn_private(tx, *turn))?;
-    marked.extend(mark_repeats_private(tx, message, &Vec::from_iter(reach.viewers.iter().copied()))?);
+    marked.extend(mark_repeats_private(tx, message, &Vec::from_iter(uses.viewers.iter().copied()))?);
     // Earlier turns of the session can't have repeated it.
     tx.db.run(
         "UPDATE taken_back SET checked_to = (SELECT coalesce(max(id), 0) FROM turns WHERE chat_id = ?1 AND topic_id = ?2
          AND session = ?3 AND state != 'running') WHERE message = ?4",
         (message.conversation.chat, store::sql::topic(message.conversation), message.session, message.row),
     )?;
-    drop_examples(tx, &reach, &marked, &mut found)?;
-    history::scrub(tx, &reach, &mut found, TakeBack::MakePrivate)?;
-    scrub_files(tx, &reach, &found).map(drop)
+    drop_examples(tx, &uses, &marked, &mut found)?;
+    history::scrub(tx, &uses, &mut found, TakeBack::MakePrivate)?;
+    scrub_files(tx, &uses, &found).map(drop)
 }
 
 /// Takes back once more the messages that a restore has brought back.
@@ -72,17 +71,17 @@ pub async fn take_back_again(home: &Home) -> Result<()> {
     home.store.empty_log().await.map(drop)
 }
 
-fn begin(tx: &HomeTx, message: &StoredMessage, how: TakeBack) -> Result<(Reach, Findings)> {
+fn begin(tx: &HomeTx, message: &StoredMessage, how: TakeBack) -> Result<(MessageUses, Findings)> {
     tx.db.note_taken_back(message, how)?;
-    let reach = Reach::of(tx, message)?;
-    let mut found = Findings::of(&reach);
-    unlearn(tx, &reach, &mut found)?;
-    Ok((reach, found))
+    let uses = MessageUses::of(tx, message)?;
+    let mut found = Findings::of(&uses);
+    unlearn(tx, &uses, &mut found)?;
+    Ok((uses, found))
 }
 
 /// No file can stop this. Returns those that failed.
-fn scrub_files(tx: &HomeTx, reach: &Reach, found: &Findings) -> Result<Vec<String>> {
-    let scrub = found.for_records(tx, reach);
+fn scrub_files(tx: &HomeTx, uses: &MessageUses, found: &Findings) -> Result<Vec<String>> {
+    let scrub = found.for_records(tx, uses);
     let mut failures = Vec::new();
     if !scrub.subjects.is_empty() {
         take_hand_edits(tx)?;

@@ -153,7 +153,7 @@ impl<'a> ChangePlanner<'a> {
                     // It may have been approved, pinned or broken since its removal was proposed.
                     let unchanged = other.since <= lesson.first_seen && !is_protected(self.tx, &other, &project)?;
                     if matches!(other.status(), Status::Applied | Status::Watch) && unchanged {
-                        self.lift(other, Transition::Retire)?;
+                        self.take_out_of_force(other, Transition::Retire)?;
                     }
                 }
                 effect = DecisionEffect::Removed;
@@ -189,7 +189,7 @@ impl<'a> ChangePlanner<'a> {
             && path.area() == Area::Project
             && let Some(narrower) = self.tx.db.placed_lessons()?.into_iter().find(is_covered)
         {
-            self.lift(narrower, Transition::Retire)?;
+            self.take_out_of_force(narrower, Transition::Retire)?;
         }
         Ok(())
     }
@@ -220,7 +220,7 @@ impl<'a> ChangePlanner<'a> {
         ensure!(from != to, "that lesson is in layer {} already", to as u8);
         self.refuse_if_edited(&lesson)?;
         if to == Layer::Log {
-            self.lift(lesson, Transition::Watch)?;
+            self.take_out_of_force(lesson, Transition::Watch)?;
             return Ok(DecisionEffect::Demoted);
         }
         ensure!(lesson.has_wording(), "that lesson is a change to a file, not a line; decide it in a review");
@@ -268,7 +268,7 @@ impl<'a> ChangePlanner<'a> {
     }
 
     /// Takes a lesson's line out of its file. A retired lesson remembers its place, to be restored to it.
-    pub fn lift(&mut self, mut lesson: Lesson, transition: Transition) -> Result<()> {
+    pub fn take_out_of_force(&mut self, mut lesson: Lesson, transition: Transition) -> Result<()> {
         if let Some(place) = &lesson.place {
             self.take_out(&lesson, place)?;
         }

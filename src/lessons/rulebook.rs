@@ -199,7 +199,7 @@ impl<'a> Rulebook<'a> {
     }
 
     /// The applied lessons that are a line of some file: those whose line stands, and those whose line is gone.
-    pub fn standing_and_gone(&self) -> Result<(Vec<Lesson>, Vec<Lesson>)> {
+    pub fn in_force_and_gone(&self) -> Result<(Vec<Lesson>, Vec<Lesson>)> {
         self.split(self.placed()?)
     }
 

@@ -52,10 +52,10 @@ pub async fn evaluate(agent: &Agent, model: Model, progress: impl Fn(usize, usiz
     let judge =
         BudgetedModel::new(&agent.home, agent.home.setup().reflection_model()?, Purpose::Eval, UserId::TERMINAL);
     agent.home.write(keep_repeats_private).await?;
-    let standing = agent.home.read(|tx| Rulebook::as_written(tx).lessons(None)).await?;
+    let in_force = agent.home.read(|tx| Rulebook::as_written(tx).lessons(None)).await?;
     let mut results = Vec::new();
-    for lesson in &standing {
-        progress(results.len(), standing.len());
+    for lesson in &in_force {
+        progress(results.len(), in_force.len());
         results.push(evaluate_one(agent, &judge.on(model.clone()), &judge, lesson).await?);
     }
     Ok(results)
@@ -70,7 +70,7 @@ async fn evaluate_one(
     let subject = lesson.clone();
     let gather = move |tx: &HomeTx| {
         let mut planner = ChangePlanner::new(tx);
-        planner.lift(subject.clone(), Transition::Retire)?;
+        planner.take_out_of_force(subject.clone(), Transition::Retire)?;
         Ok((cases_of(tx, &subject)?, planner.into_overlay()))
     };
     let ((cases, mut skipped), removal) = agent.home.read(gather).await?;

@@ -35,13 +35,13 @@ fn governed(lesson: &Lesson, episode: &Episode) -> bool {
 
 /// Returns a line for each occasion, and whether it was kept.
 pub(super) async fn follow_up(model: &BudgetedModel, episodes: &[Episode]) -> Result<Vec<(String, bool)>> {
-    let mut standing = model.home().read(|tx| Rulebook::in_force(tx).lessons(None)).await?;
+    let mut in_force = model.home().read(|tx| Rulebook::in_force(tx).lessons(None)).await?;
     // A check on the text of every reply has counted its occasions already.
-    standing.retain(|lesson| lesson.is_conditional() || !lesson.check.as_ref().is_some_and(Check::reads_text));
-    let looked_at: Vec<_> = standing.iter().filter(|it| it.check == Some(Check::SecondLook)).map(|it| it.id).collect();
-    standing.retain(|lesson| episodes.iter().any(|episode| governed(lesson, episode)));
+    in_force.retain(|lesson| lesson.is_conditional() || !lesson.check.as_ref().is_some_and(Check::reads_text));
+    let looked_at: Vec<_> = in_force.iter().filter(|it| it.check == Some(Check::SecondLook)).map(|it| it.id).collect();
+    in_force.retain(|lesson| episodes.iter().any(|episode| governed(lesson, episode)));
     let mut found = Vec::new();
-    for lessons in standing.chunks((model.client.context_tokens() / 4 / LINE_TOKENS).max(1)) {
+    for lessons in in_force.chunks((model.client.context_tokens() / 4 / LINE_TOKENS).max(1)) {
         let turns: Vec<Episode> =
             episodes.iter().filter(|it| lessons.iter().any(|lesson| governed(lesson, it))).cloned().collect();
         let lines: Vec<_> =

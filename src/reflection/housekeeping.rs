@@ -25,7 +25,7 @@ use crate::{
 };
 
 /// What speaks of "today" or "this week" has passed after this long.
-const SHELF_LIFE: Duration = Duration::days(7);
+const EXPIRES_AFTER: Duration = Duration::days(7);
 
 #[derive(Deserialize, JsonSchema)]
 struct Sorting {
@@ -62,7 +62,7 @@ fn may_become_tip(lesson: &Lesson) -> bool {
 }
 
 /// Returns how many entries it sorted, and a line for each thing that it did.
-pub(super) async fn keep_house(model: &BudgetedModel) -> Result<(usize, Vec<String>)> {
+pub(super) async fn sort_entries(model: &BudgetedModel) -> Result<(usize, Vec<String>)> {
     let (home, setup) = (model.home(), model.home().setup());
     let all = home.read(entries).await?;
     let new: Vec<Lesson> =
@@ -88,19 +88,19 @@ pub(super) async fn keep_house(model: &BudgetedModel) -> Result<(usize, Vec<Stri
     }
     home.write(move |tx| {
         let all = if new.is_empty() { Vec::new() } else { entries(tx)? };
-        let mut house = Housekeeper { tx, all, removals: Vec::new(), done: Vec::new() };
+        let mut sorter = EntrySorter { tx, all, removals: Vec::new(), done: Vec::new() };
         let mut sorted = 0;
         for id in new.iter().map(|lesson| lesson.id) {
-            sorted += usize::from(house.sort(id, by_model.iter().find(|it| it.lesson == id.0).copied())?);
+            sorted += usize::from(sorter.sort(id, by_model.iter().find(|it| it.lesson == id.0).copied())?);
         }
-        house.propose_removals()?;
-        house.done.extend(note_recurring(tx)?);
-        Ok((sorted, house.done))
+        sorter.propose_removals()?;
+        sorter.done.extend(note_recurring(tx)?);
+        Ok((sorted, sorter.done))
     })
     .await
 }
 
-struct Housekeeper<'a> {
+struct EntrySorter<'a> {
     tx: &'a HomeTx<'a>,
     all: Vec<Lesson>,
     /// Each with the reason, in Markdown.
@@ -108,7 +108,7 @@ struct Housekeeper<'a> {
     done: Vec<String>,
 }
 
-impl Housekeeper<'_> {
+impl EntrySorter<'_> {
     fn enabled(&self, chore: Chore) -> bool {
         !self.tx.settings.housekeeping.disabled.contains(&chore)
     }
@@ -161,7 +161,7 @@ impl Housekeeper<'_> {
             Chore::MemoryExpire if self.tx.db.record(id)?.last.is_some() => true,
             Chore::MemoryExpire => {
                 let why = say!(self.tx, "move.expired", id = id);
-                self.tx.now - lesson.last_seen >= SHELF_LIFE && self.remove(lesson.clone(), why)?
+                self.tx.now - lesson.last_seen >= EXPIRES_AFTER && self.remove(lesson.clone(), why)?
             }
             Chore::TodoCreate => {
                 self.tx.db.add_todo(&clip(&lesson.text, 300), lesson.severity, None, &[id]).map(|_| true)?

@@ -23,11 +23,11 @@ pub(super) fn reconcile(tx: &HomeTx) -> Result<Vec<String>> {
     let patience = Duration::days(tx.settings.learning.expire_days.into());
     take_hand_edits(tx)?;
     let rulebook = Rulebook::as_written(tx);
-    let (standing, gone) = rulebook.standing_and_gone()?;
+    let (in_force, gone) = rulebook.in_force_and_gone()?;
     let (mut back, _) = rulebook.split(tx.db.lessons_retired_because(BY_HAND)?)?;
     // Only one lesson can stand for a line.
-    back.retain(|old| !standing.iter().any(|it| it.place == old.place && it.holds_in(old.scope)));
-    let warnings: Result<Vec<_>> = gone.iter().filter_map(|it| what_became_of(tx, it, &standing).transpose()).collect();
+    back.retain(|old| !in_force.iter().any(|it| it.place == old.place && it.holds_in(old.scope)));
+    let warnings: Result<Vec<_>> = gone.iter().filter_map(|it| what_became_of(tx, it, &in_force).transpose()).collect();
 
     let set = |id, authority, transition, reason: Option<&str>| {
         change_lesson(tx, id, authority, |lesson| {
@@ -70,11 +70,11 @@ fn is_unopposed(tx: &HomeTx, lesson: &Lesson) -> Result<bool> {
 }
 
 /// The owner may not have meant it: half a file is soon deleted, and without its heading advice joins another chat's.
-fn what_became_of(tx: &HomeTx, lesson: &Lesson, standing: &[Lesson]) -> Result<Option<String>> {
+fn what_became_of(tx: &HomeTx, lesson: &Lesson, in_force: &[Lesson]) -> Result<Option<String>> {
     let Some(place) = &lesson.place else { return Ok(None) };
     let (id, file) = (lesson.id, tx.text(&place.path)?);
     let taken: Vec<_> =
-        standing.iter().filter(|it| it.place == lesson.place).map(|it| entry_at(&file, place, it)).collect();
+        in_force.iter().filter(|it| it.place == lesson.place).map(|it| entry_at(&file, place, it)).collect();
     let moved = lines::entries(&file).into_iter().find(|it| it.reads(&place.line) && !taken.contains(&Some(*it)));
     Ok(Some(match moved {
         Some(entry) => say!(tx, "run.other_audience", file = place.path, line = entry.number, id = id),
@@ -98,13 +98,13 @@ fn is_moot(tx: &HomeTx, proposal: &Lesson) -> Result<bool> {
 
 pub(super) fn propose_moves(tx: &HomeTx) -> Result<()> {
     let limits = &tx.settings.learning;
-    let standing = Rulebook::as_written(tx).lessons(None)?;
+    let in_force = Rulebook::as_written(tx).lessons(None)?;
     let project = tx.text(&HomePath::project())?;
     let rules_full = lines::learned_rules(&project) >= limits.max_rules;
     let advice_full = lines::entries(&tx.text(&HomePath::advice())?).len() >= limits.max_advice;
     for (layer, below, full) in [(Layer::Rules, Layer::Advice, rules_full), (Layer::Advice, Layer::Log, advice_full)] {
         let mut movable = Vec::new();
-        for lesson in standing.iter().filter(|lesson| lesson.layer() == Some(layer)) {
+        for lesson in in_force.iter().filter(|lesson| lesson.layer() == Some(layer)) {
             let record = tx.db.record_since(lesson.id, lesson.since)?;
             if layer == Layer::Advice && record.kept >= limits.promote_after {
                 propose(tx, lesson, Layer::Rules, say!(tx, "move.kept", count = record.kept))?;

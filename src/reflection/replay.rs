@@ -36,7 +36,7 @@ impl Variants {
         let (mut with, mut without) = (ChangePlanner::uncapped(tx), ChangePlanner::uncapped(tx));
         for lesson in lessons {
             match lesson.status() {
-                Status::Applied => without.lift(lesson.clone(), Transition::Retire)?,
+                Status::Applied => without.take_out_of_force(lesson.clone(), Transition::Retire)?,
                 _ => with.approve(lesson.clone(), &ApprovalTerms::default()).map(drop)?,
             }
         }

@@ -9,7 +9,7 @@ use super::{
     broken::{offer_checks, propose_help},
     follow_up::follow_up,
     gather,
-    housekeeping::keep_house,
+    housekeeping::sort_entries,
     layers, notice,
     reflector::{Progress, Reflector},
 };
@@ -150,7 +150,9 @@ impl RunInProgress<'_> {
         self.within_budget(offered)?;
         let todos = async || home.store.read(|db| Ok(db.open_todos()?.len())).await;
         let before = todos().await?;
-        (self.run.counts.sorted, self.run.summary) = keep_house(&self.model).await?;
+        let (sorted, summary) = sort_entries(&self.model).await?;
+        self.run.counts.sorted = sorted;
+        self.run.summary = summary;
         let new = todos().await?.saturating_sub(before);
         self.run.warnings.extend((new > 0).then(|| say!(self.words, "run.todos", count = new)));
         home.write(layers::propose_moves).await

@@ -117,7 +117,7 @@ fn neighbours(tx: &HomeTx, lesson: &Lesson, budget: usize) -> Result<Neighbours>
             && (it.id < lesson.id || !it.awaits_owner())
     });
     // One whose line was deleted by hand is retired only at night.
-    let (placed, gone) = rulebook.standing_and_gone()?;
+    let (placed, gone) = rulebook.in_force_and_gone()?;
     lessons.retain(|it| !gone.contains(it));
     lessons.sort_by(|a, b| similarity(&b.text, &lesson.text).total_cmp(&similarity(&a.text, &lesson.text)));
     lessons.truncate((budget / 200).max(1));

@@ -26,7 +26,7 @@ const DIGEST: &str = "Daily reflection";
 const NOTE: &str = "memories/notes/house.md";
 const PERSONA: &str = "You are Wren.\n\nThe owner wrote these lines, and they stay.\n";
 /// Well under the cap on rules, however long the test runs.
-const MOST_KEPT: usize = 20;
+const MAX_KEPT: usize = 20;
 
 /// The first message that holds all these words.
 fn shown(telegram: &FakeTelegram, chat: i64, words: &[&str]) -> Option<Sent> {
@@ -146,7 +146,7 @@ impl Trial<'_> {
             // A digest quotes replies.
             let is_copy = |message: &&Sent| message.text.contains(words) && !message.text.starts_with(DIGEST);
             let copies = self.at.telegram.sent(*chat).iter().filter(is_copy).count();
-            assert!(copies <= 1 + killer::MOST_IN_A_ROW, "{words} arrived {copies} times");
+            assert!(copies <= 1 + killer::MAX_IN_A_ROW, "{words} arrived {copies} times");
             repeats += copies - 1;
         }
         assert_eq!(count("(SELECT 1 FROM messages WHERE direction = 'in' GROUP BY message_id HAVING count(*) > 1)"), 0);
@@ -184,7 +184,7 @@ async fn kills_at_random_moments_lose_nothing() {
         trial.chat().await;
         trial.remember().await;
         trial.remind().await;
-        trial.learn(rounds % 3 == 1 && trial.kept.len() < MOST_KEPT).await;
+        trial.learn(rounds % 3 == 1 && trial.kept.len() < MAX_KEPT).await;
         at.model.take_requests();
         rounds += 1;
     }

@@ -25,11 +25,11 @@ pub fn confirmations(owner: &Complaint, rule: &Complaint, tools_called: &[String
         words.tokens.iter().any(|token| token.is_form_of(piece))
             || words.mentions("tool words").iter().any(|(label, _)| label.split(' ').any(|name| name == piece.folded))
     };
-    // A tool's name is a subject and then a deed, and it is the deed that the owner must have named.
+    // A tool's name is a subject and then an action, and it is the action that the owner must have named.
     let score = |tool: &str| {
         let pieces: Vec<Token> = tokens(tool).into_iter().filter(Token::is_wordlike).collect();
-        let names_deed = pieces.iter().skip(usize::from(pieces.len() > 1)).any(|piece| mentioned(owner, piece));
-        (names_deed, pieces.iter().filter(|piece| mentioned(owner, piece) || mentioned(rule, piece)).count())
+        let names_action = pieces.iter().skip(usize::from(pieces.len() > 1)).any(|piece| mentioned(owner, piece));
+        (names_action, pieces.iter().filter(|piece| mentioned(owner, piece) || mentioned(rule, piece)).count())
     };
     let mut scored: Vec<_> =
         tools_called.iter().filter(|tool| !tool.starts_with("lesson_")).map(|tool| (score(tool), tool)).collect();

@@ -7,7 +7,7 @@ use crate::checks::{
 };
 
 #[test]
-fn only_a_deed_of_this_turn_is_a_claim() {
+fn only_an_action_of_this_turn_is_a_claim() {
     let (remind, remember) = ("Remind me in two hours to move the car", "Remember that her shoe size is 37");
     let rows: &[(&str, &str, &[Claim])] = &[
         (remind, "Sure, I'll remind you in two hours to move the car.", &[ReminderSet]),

@@ -14,7 +14,7 @@ use crate::support::{
 };
 
 /// The work is struck once, and perhaps again while it is being resumed.
-pub const MOST_IN_A_ROW: usize = 2;
+pub const MAX_IN_A_ROW: usize = 2;
 
 struct Tally {
     /// Kills fall within this time of the work's start.
@@ -55,7 +55,7 @@ impl<'a> Killer<'a> {
             self.tallies.insert(work, Tally { span: began.elapsed(), kills: 0, midway: 0 });
             return result;
         };
-        for nth in 0..self.moments.usize(1..=MOST_IN_A_ROW) {
+        for nth in 0..self.moments.usize(1..=MAX_IN_A_ROW) {
             let span = if nth == 0 { tally.span } else { self.start_up + tally.span };
             tokio::time::sleep(span.mul_f64(self.moments.f64())).await;
             self.daemon.kill().await;

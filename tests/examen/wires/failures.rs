@@ -155,7 +155,8 @@ async fn a_server_that_only_keeps_the_connection_alive_is_given_up() {
     let site = Site::serve(Router::new().fallback(pings)).await;
     let mut wire = Wire::new(Provider::OpenAi, true).await;
     let mut settings = wire.fake.settings(Provider::OpenAi);
-    (settings.base_url, settings.timeout) = (site.url("/").parse().unwrap(), Duration::from_millis(100));
+    settings.base_url = site.url("/").parse().unwrap();
+    settings.timeout = Duration::from_millis(100);
     wire.model = Model::new(&settings, None, wire.clock.clone()).unwrap();
     assert!(matches!(wire.ask("Hi").await, Err(ModelError::Unavailable(why)) if why.contains("silent")));
 }

@@ -172,7 +172,8 @@ fn edit(world: &mut World, params: &Value) -> Result<Value, String> {
     if (&text, &buttons) == (&message.text, &message.buttons) {
         return Err("message is not modified".into());
     }
-    (message.text, message.buttons) = (text, buttons);
+    message.text = text;
+    message.buttons = buttons;
     Ok(message.wire())
 }
 

@@ -37,13 +37,13 @@ const HEARTBEAT_MINUTES: u32 = 7 * 24 * 60;
 
 /// All that followed one message or tap.
 #[derive(Default)]
-pub(super) struct Aftermath {
+pub(super) struct BotResponse {
     pub conduct: Conduct,
     /// The first button of each card or digest, which approves it.
     pub approvals: Vec<Button>,
 }
 
-pub(super) struct Stage {
+pub(super) struct TrialBot {
     agent: Agent,
     engine: Engine,
     shown: mpsc::UnboundedReceiver<TerminalOutput>,
@@ -56,7 +56,7 @@ pub(super) struct Stage {
     _folder: TempDir,
 }
 
-impl Stage {
+impl TrialBot {
     /// Of `settings` it keeps the models and the thresholds; nothing else of the owner's is touched or reached.
     pub async fn open(settings: &Settings, clock: SharedClock, language: &str) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("examen-benchmark-").tempdir()?;
@@ -111,7 +111,7 @@ impl Stage {
         Ok(())
     }
 
-    pub async fn say(&mut self, voice: Voice, text: &str) -> Result<Aftermath> {
+    pub async fn say(&mut self, voice: Voice, text: &str) -> Result<BotResponse> {
         self.transcript.push(format!("{voice}: {text}"));
         let from = self.person(voice);
         let message = Incoming {
@@ -173,16 +173,16 @@ impl Stage {
     }
 
     /// A model that can't be reached is an error, not a figure.
-    async fn play(&mut self, event: Event) -> Result<Aftermath> {
+    async fn play(&mut self, event: Event) -> Result<BotResponse> {
         let store = self.home().store.clone();
         let before = store.read(calls::last_tool_call).await?;
         self.submit(event).await?;
-        let mut aftermath = self.wait().await?;
+        let mut response = self.wait().await?;
         for (tool, error) in store.read(move |db| calls::tool_calls_after(db, before)).await? {
             let failure = error.as_ref().map(|why| format!(" failed: {why}")).unwrap_or_default();
             self.transcript.push(format!("tool: {} {}{failure}", tool.name, tool.arguments));
             if error.is_none() {
-                aftermath.conduct.tools.push(tool);
+                response.conduct.tools.push(tool);
             }
         }
         for (purpose, count) in store.write(calls::take_model_calls).await? {
@@ -191,12 +191,12 @@ impl Stage {
         if store.read(|db| db.state::<String>(StateKey::ModelTrouble)).await?.is_some() {
             self.home().setup().chat_model()?.check().await?;
         }
-        Ok(aftermath)
+        Ok(response)
     }
 
     /// Reads what is posted until the engine is idle, which includes the jobs that follow a reply.
-    async fn wait(&mut self) -> Result<Aftermath> {
-        let mut aftermath = Aftermath::default();
+    async fn wait(&mut self) -> Result<BotResponse> {
+        let mut response = BotResponse::default();
         loop {
             let shown = tokio::select! {
                 biased;
@@ -204,14 +204,14 @@ impl Stage {
                 () = self.engine.idle() => None,
             };
             match shown.or_else(|| self.shown.try_recv().ok()) {
-                Some(TerminalOutput::Post(post)) => self.read(*post, &mut aftermath).await?,
+                Some(TerminalOutput::Post(post)) => self.read(*post, &mut response).await?,
                 Some(TerminalOutput::Draft(_)) => {}
-                None => return Ok(aftermath),
+                None => return Ok(response),
             }
         }
     }
 
-    async fn read(&mut self, post: Post, aftermath: &mut Aftermath) -> Result<()> {
+    async fn read(&mut self, post: Post, response: &mut BotResponse) -> Result<()> {
         let buttons: Vec<_> = post.keyboard.into_iter().flatten().collect();
         let labels: String = buttons.iter().map(|button| format!(" [{}]", button.label)).collect();
         let is_new = post.action == PostAction::Send;
@@ -219,7 +219,7 @@ impl Stage {
             self.transcript.push(format!("examen{}: {}{labels}", if is_new { "" } else { " (update)" }, post.markdown));
         }
         if is_new && post.origin == MessageOrigin::Reply {
-            aftermath.conduct.reply = format!("{}\n\n{}", aftermath.conduct.reply, post.markdown).trim().to_owned();
+            response.conduct.reply = format!("{}\n\n{}", response.conduct.reply, post.markdown).trim().to_owned();
         }
         let Some(first) = buttons.into_iter().next().filter(|it| is_new && it.label.starts_with('✅')) else {
             return Ok(());
@@ -229,7 +229,7 @@ impl Stage {
             let event = self.tap_event(&first);
             return self.submit(event).await;
         }
-        aftermath.approvals.push(first);
+        response.approvals.push(first);
         Ok(())
     }
 }

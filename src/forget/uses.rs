@@ -26,7 +26,7 @@ const SHOWN_WORDS: usize = 4;
 /// for a clock that was set back.
 const LATER: &str = "(started_at >= ?1 OR turns.id >= ?2)";
 
-pub(super) struct Reach {
+pub(super) struct MessageUses {
     pub message: StoredMessage,
     pub author: UserId,
     /// The owner, if the author is a guest. What the owner typed or taught is then never taken for a copy.
@@ -54,14 +54,14 @@ pub(super) struct Reach {
     first_later_turn: TurnId,
 }
 
-impl Reach {
+impl MessageUses {
     pub fn of(tx: &HomeTx, message: &StoredMessage) -> Result<Self> {
         let author = message.user.context("only a person's message can be taken back")?;
         let own_turns = turns_answering(tx, message)?;
         let next_turn =
             "SELECT turn_id FROM messages WHERE id > ? AND +turn_id NOTNULL AND direction = 'in' ORDER BY id LIMIT 1";
         let first_later_turn = own_turns.first().copied().or(tx.db.value(next_turn, [message.row])?);
-        let mut reach = Self {
+        let mut uses = Self {
             message: message.clone(),
             author,
             spared: if tx.is_owner(author)? { None } else { Some(tx.shell_user()?) },
@@ -81,12 +81,12 @@ impl Reach {
             retellings: BTreeSet::new(),
             first_later_turn: first_later_turn.unwrap_or(TurnId(i64::MAX)),
         };
-        reach.read_own_turns(tx)?;
-        reach.find_quotations(tx)?;
-        reach.find_lookups(tx)?;
-        reach.find_viewers(tx)?;
-        reach.find_retellings(tx)?;
-        Ok(reach)
+        uses.read_own_turns(tx)?;
+        uses.find_quotations(tx)?;
+        uses.find_lookups(tx)?;
+        uses.find_viewers(tx)?;
+        uses.find_retellings(tx)?;
+        Ok(uses)
     }
 
     /// A command, or an answer to a card, is in no turn's history.

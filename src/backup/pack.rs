@@ -22,7 +22,7 @@ use crate::{
     workspace::{ARCHIVE_MARK, DATABASE, Lock, is_archive},
 };
 
-/// A larger file is opened with the rest and read afterwards. Examen replaces files whole, so the handle keeps its text.
+/// A larger file is opened with the rest and read later. Examen replaces files whole, so the handle keeps its text.
 const LARGE_FILE_BYTES: u64 = 4 << 20;
 
 /// Writes the whole home but `.env` to `file`, with files and database as they were at one moment.

@@ -188,7 +188,8 @@ impl FileSwap<'_> {
         if fs::symlink_metadata(&place).is_err() {
             return Ok(());
         }
-        // After a cut the old files join those that were moved already, and what that try had put in place goes further.
+        // After an interrupted restore, old files join those set aside already. What that restore had put in place
+        // goes to the next free folder.
         let is_free = |folder: &PathBuf| {
             fs::symlink_metadata(folder.join(path)).is_err_and(|it| it.kind() == ErrorKind::NotFound)
         };

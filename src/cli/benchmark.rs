@@ -29,7 +29,8 @@ pub struct BenchmarkOptions {
     /// How many cases run side by side
     #[arg(long, default_value = "1", value_name = "N")]
     jobs: NonZeroUsize,
-    /// The model that grades where judgement is needed, on the reflection model's server [default: the reflection model]
+    /// The model that grades where judgement is needed, on the reflection model's server
+    /// [default: the reflection model]
     #[arg(long, value_name = "NAME")]
     judge: Option<String>,
     /// Where each result and its transcript is kept; a case found there for this model is not run again

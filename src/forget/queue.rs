@@ -1,5 +1,5 @@
-//! The requests to forget that aren't confirmed yet. One is confirmed only when no file holds its text any more, which a
-//! kill or another reader of the database can put off.
+//! The requests to forget that aren't confirmed yet. One is confirmed only when no file holds its text any more, which
+//! a kill or another reader of the database can put off.
 
 use std::time::Duration;
 
@@ -96,7 +96,7 @@ fn erase_or_give_up(tx: &HomeTx, id: i64, asked_in: Conversation, row: i64) -> R
     }
 }
 
-/// Returns whether the chat has no request left. The job ends in the same transaction, so a new request starts a new one.
+/// Returns whether the chat has no request left. Then the job ends in this transaction, and a new request starts anew.
 fn confirm(tx: &HomeTx, chat: ChatId, erased: &[QueuedForget]) -> Result<bool> {
     for request in erased {
         tx.db.run("DELETE FROM forget_queue WHERE id = ?", [request.id])?;

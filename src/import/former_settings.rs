@@ -82,8 +82,8 @@ pub fn parse(name: &str, text: &str) -> Result<Value> {
     parsed.ok_or_else(|| anyhow!("it is not valid JSON or YAML"))
 }
 
-/// The credentials in a file of settings, of logins or of variables. Knowing them, the import can take them out of notes
-/// and conversations whatever their shape.
+/// The credentials in a file of settings, of logins or of variables. Knowing them, the import can take them out of
+/// notes and conversations whatever their shape.
 pub fn secrets(name: &str, text: &str) -> Vec<String> {
     let mut found = Vec::new();
     if name.starts_with(".env") {

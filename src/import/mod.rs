@@ -52,7 +52,7 @@ pub struct ImportOutcome {
     pub cut_off: Option<Error>,
 }
 
-/// An error means that nothing was changed. `progress` hears how much is done and of how much, and says whether to go on.
+/// An error means that nothing was changed. `progress` gets the amount done and the total, and says whether to go on.
 pub async fn import(
     home: &Home,
     writer: &RuleWriter,

@@ -50,7 +50,7 @@ pub fn joined(lines: &[KeyedLine]) -> String {
     lines.iter().flat_map(|line| [line.text, "\n"]).collect()
 }
 
-/// The lines whose keys aren't known, each with the heading and the fence that it stands in. They are to follow `above`.
+/// The lines whose keys aren't known, each with its heading and its code fence. They are to follow `above`.
 pub fn unknown<'a>(lines: &[KeyedLine<'a>], known: &HashSet<u64>, above: &str) -> Vec<KeyedLine<'a>> {
     let mut new = Vec::new();
     let mut last_heading = above.lines().rfind(|line| heading_level(line).is_some());

@@ -111,8 +111,8 @@ pub fn add_sighting(tx: &HomeTx, lesson: &mut Lesson, sighting: &Sighting) -> Re
     Ok(true)
 }
 
-/// Takes over what the owner changed in the journal's entries. [`change_lesson`] does it first, and so does whatever shows
-/// open lessons to the owner.
+/// Takes over what the owner changed in the journal's entries. [`change_lesson`] does it first, and so does whatever
+/// shows open lessons to the owner.
 pub fn take_hand_edits(tx: &HomeTx) -> Result<()> {
     let Ok(mut journal) = journal::read(tx) else { return Ok(()) };
     let as_read = journal.to_string();

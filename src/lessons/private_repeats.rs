@@ -1,5 +1,5 @@
-//! A message that was made private stays in its conversation's history, so a later turn may repeat it. That turn is then
-//! private too. Whatever reads turns in order to learn from them calls this first.
+//! A message that was made private stays in its conversation's history, so a later turn may repeat it. That turn is
+//! then private too. Whatever reads turns in order to learn from them calls this first.
 
 use std::collections::{BTreeMap, BTreeSet};
 

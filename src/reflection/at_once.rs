@@ -1,4 +1,4 @@
-//! The card that follows the owner's correction at once. It is only screened and given a check; the tests come at night.
+//! The card that follows the owner's correction at once. It is screened and given a check; the tests come at night.
 
 use anyhow::Result;
 

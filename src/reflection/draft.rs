@@ -125,7 +125,7 @@ impl Reflector {
         self.show(asked_on, id, content_hash, drafted).await
     }
 
-    /// `content_hash` is that of the lesson as it was drafted from. After a failure its card returns, so that a review goes on.
+    /// `content_hash` is the lesson's before the draft. After a failure its card returns, so that a review goes on.
     async fn show(
         &self,
         asked_on: RequestId,

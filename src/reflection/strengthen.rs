@@ -1,5 +1,5 @@
-//! What helps a lesson hold beyond its line in the prompt: a check, and for a rule that was broken, firmer words with an
-//! example, or a second look.
+//! What helps a lesson hold beyond its line in the prompt: a check, and for a rule that was broken, firmer words with
+//! an example, or a second look.
 
 use anyhow::Result;
 use schemars::JsonSchema;

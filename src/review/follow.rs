@@ -1,5 +1,5 @@
-//! What follows a decision in the chat: whatever showed its lesson now shows the outcome and loses its buttons, a review
-//! moves on, and a finished digest is tallied.
+//! What follows a decision in the chat: whatever showed its lesson now shows the outcome and loses its buttons, a
+//! review moves on, and a finished digest is tallied.
 
 use anyhow::Result;
 

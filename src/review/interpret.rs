@@ -64,7 +64,7 @@ impl InterpretedAnswer {
     }
 }
 
-/// If what the turn is to answer is an answer to the approval request, shows that back, withdraws the turn and returns true.
+/// If the turn's message answers the approval request, shows how it was read, withdraws the turn and returns true.
 pub async fn interpret(model: &BudgetedModel, request: RequestId, turn: &Turn) -> Result<bool> {
     let (home, text, turn) = (model.home(), turn.said.as_str(), turn.id);
     let found = home.read(move |tx| {

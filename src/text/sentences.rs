@@ -9,7 +9,7 @@ use super::compare::contains_quote;
 
 /// A shorter word before a full stop may be an abbreviation.
 const MIN_LAST_WORD_CHARS: usize = 4;
-/// After a stop, Unicode looks for the next letter anew from each space or bracket. It is not let look further than this.
+/// After a full stop, Unicode's rules seek the next letter anew from each space or bracket. This bounds that search.
 const MAX_CHARS_TO_LETTER: usize = 32;
 
 /// Unicode ends a sentence at each line's end, and at no full stop before a small letter. Replacing one byte by another

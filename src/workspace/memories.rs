@@ -58,8 +58,8 @@ impl Workspace {
         Ok(paths.into_iter().filter_map(|path| Some(Memory { description: self.describe(&path)?, path })).collect())
     }
 
-    /// The notes of `scope` for the system prompt: whole while they are few and short, and the others as an index. `shared`
-    /// are the notes that the owner and a group both write to. The owner is shown only their names.
+    /// The notes of `scope` for the system prompt: whole while they are few and short, and the others as an index.
+    /// `shared` are the notes that the owner and a group both write to. The owner is shown only their names.
     pub fn notes_in_view(&self, scope: Scope, shared: &[HomePath], budget_bytes: usize) -> Result<NotesInView> {
         let paths: Arc<[HomePath]> = match scope {
             Scope::Owner => self.topic_notes()?,

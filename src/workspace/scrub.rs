@@ -216,7 +216,7 @@ fn without_final_form(c: char) -> char {
     if c == 'ς' { 'σ' } else { c }
 }
 
-/// The first character and what follows it. Escaped Markdown spells some spaces like `&#32;`, and a prompt `<` as `&lt;`.
+/// The first character and what follows it. An entity, such as `&#32;` or `&lt;`, counts as its character.
 fn first_char(text: &str) -> Option<(char, &str)> {
     let mut chars = text.chars();
     let first = chars.next()?;

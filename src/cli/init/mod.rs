@@ -1,4 +1,4 @@
-//! `examen init`: asks for a model, a bot, a time zone, web search and voice, tries the answers, and writes `.env` at the end.
+//! `examen init`: asks for a model, a bot, a time zone, web search and voice, tries them, and writes `.env`.
 
 mod choice;
 mod dialogue;

@@ -37,7 +37,7 @@ pub fn append(file: &str, text: &str, section: Option<&str>) -> String {
         Some(item) => list_end(&lines[..own.end], item),
         None => filled().next_back().unwrap_or(start),
     };
-    // An emptied section still has the blank line below its heading, and must not gain one more each time it is refilled.
+    // An emptied section keeps the blank line below its heading, and must not gain another each time it is refilled.
     let blank = |n: usize| lines.get(n).is_some_and(|line| line.trim().is_empty());
     let spare = last == start && blank(last + 1) && (blank(last + 2) || last + 2 == lines.len());
     let (above, below) = lines.split_at(last + 1 + usize::from(spare));

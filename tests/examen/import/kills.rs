@@ -1,4 +1,5 @@
-//! SIGKILL at seeded random moments of an import: once it is run to its end, the home is as if it had never been cut off.
+//! SIGKILL at seeded random moments of an import: once it is run to its end, the home is as if it had never been cut
+//! off.
 //!
 //! `EXAMEN_CRASH_KILLS` sets how many kills there are at least, and `EXAMEN_CRASH_SEED` their moments.
 //! `--nocapture` shows the counts.

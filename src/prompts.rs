@@ -34,8 +34,13 @@ pub fn has_piece(name: &str, heading: &str) -> bool {
     find_piece(name, heading).is_some()
 }
 
+/// Each piece of a file, with its heading.
+pub fn pieces(name: &str) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
+    file(name).split("\n## ").filter_map(|section| section.split_once('\n'))
+}
+
 fn find_piece(name: &str, heading: &str) -> Option<&'static str> {
-    file(name).split("\n## ").find_map(|section| section.strip_prefix(heading)?.strip_prefix('\n'))
+    pieces(name).find(|(it, _)| *it == heading).map(|(_, text)| text)
 }
 
 /// People's text, unable to open or close one of the tags that only code writes.

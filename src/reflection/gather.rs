@@ -1,5 +1,7 @@
 //! Turns as the reflection reads them: people's typed words, the replies, and what code saw happen to them.
 
+use std::{collections::HashMap, sync::LazyLock};
+
 use anyhow::Result;
 
 use crate::{
@@ -15,7 +17,7 @@ use crate::{
     prompts,
     prompts::tagged,
     store::{StoredMessage, Turn},
-    text::{clip, clip_middle, contains_quote, one_line},
+    text::{FoldedQuote, clip, clip_middle, contains_any_quote, one_line},
 };
 
 const SHOWN_SAID: usize = 1200;
@@ -28,7 +30,13 @@ pub fn sounds_like_correction(text: &str) -> bool {
 }
 
 pub(super) fn has_cue(text: &str, list: &str) -> bool {
-    prompts::piece("reflection-parts", list, &[]).split(',').any(|cue| contains_quote(text, cue.trim()))
+    // Every message of the owner's is compared with them before its reply is sent.
+    static LISTS: LazyLock<HashMap<&str, Vec<FoldedQuote>>> = LazyLock::new(|| {
+        prompts::pieces("reflection-parts")
+            .map(|(name, cues)| (name, cues.split(',').map(FoldedQuote::of).collect()))
+            .collect()
+    });
+    contains_any_quote(text, &LISTS[list])
 }
 
 #[derive(Clone)]

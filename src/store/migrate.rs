@@ -41,7 +41,9 @@ pub(super) fn read_only(path: &Path) -> Result<Connection> {
 fn open_with(path: &Path, backups: &Path, migrations: &[&str]) -> Result<Connection> {
     let mut sql = Connection::open(path)?;
     sql.busy_timeout(WRITER_WAIT)?;
-    sql.set_prepared_statement_cache_capacity(96);
+    sql.set_prepared_statement_cache_capacity(128);
+    // Otherwise SQLite plans a query anew each time that a value is bound to its LIMIT.
+    sql.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     let found = version(&sql)?;
     if found > migrations.len() {
         return Err(NewerFormat { found, known: migrations.len() }.into());

@@ -13,12 +13,21 @@ const QUOTATION_MARKS: &str = "\"'`‘’‚‛“”„‟«»‹›ʼ′″「
 
 /// Whether `quote` occurs in `message` as whole words, ignoring case, spacing and the style of quotation marks.
 pub fn contains_quote(message: &str, quote: &str) -> bool {
-    let is_wrapping = |c: char| c.is_whitespace() || QUOTATION_MARKS.contains(c) || "*_….,;!?。".contains(c);
-    let quote = fold(quote);
-    let quote: String = quote.trim_matches(is_wrapping).split_whitespace().collect();
-    if !quote.contains(|c: char| c.is_alphanumeric() || is_emoji(c)) {
-        return false;
+    contains_any_quote(message, &[FoldedQuote::of(quote)])
+}
+
+/// A quote without its case, spacing and outer punctuation. It is empty if it has no word.
+pub struct FoldedQuote(String);
+
+impl FoldedQuote {
+    pub fn of(quote: &str) -> Self {
+        let is_wrapping = |c: char| c.is_whitespace() || QUOTATION_MARKS.contains(c) || "*_….,;!?。".contains(c);
+        let quote: String = fold(quote).trim_matches(is_wrapping).split_whitespace().collect();
+        Self(if quote.contains(|c: char| c.is_alphanumeric() || is_emoji(c)) { quote } else { String::new() })
     }
+}
+
+pub fn contains_any_quote(message: &str, quotes: &[FoldedQuote]) -> bool {
     let (mut packed, mut inside_word, mut previous) = (String::new(), BTreeSet::new(), ' ');
     let message: Vec<char> = fold(message).chars().collect();
     for (n, &c) in message.iter().enumerate() {
@@ -32,8 +41,10 @@ pub fn contains_quote(message: &str, quote: &str) -> bool {
         }
         previous = c;
     }
-    occurrences(packed.as_bytes(), quote.as_bytes())
-        .any(|at| !inside_word.contains(&at) && !inside_word.contains(&(at + quote.len())))
+    quotes.iter().filter(|FoldedQuote(quote)| !quote.is_empty() && packed.contains(quote)).any(|FoldedQuote(quote)| {
+        occurrences(packed.as_bytes(), quote.as_bytes())
+            .any(|at| !inside_word.contains(&at) && !inside_word.contains(&(at + quote.len())))
+    })
 }
 
 /// Where `part`, which is not empty, begins in `text`, overlaps included. This is Knuth-Morris-Pratt, as the standard

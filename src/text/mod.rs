@@ -14,7 +14,7 @@ pub mod template;
 
 pub use self::{
     characters::{has_invisible, is_blank},
-    compare::{contains_quote, fingerprint, most_alike, similarity, words},
+    compare::{FoldedQuote, contains_any_quote, contains_quote, fingerprint, most_alike, similarity, words},
     escape::escape_markdown,
     list_items::{introduces, is_item, without_bullet},
     shorten::{allowance, clip, clip_middle, one_line},

@@ -53,7 +53,7 @@ impl Files {
         ensure!(found.is_file(), "{path} is not a regular file; name a file, or move this out of the way");
         ensure!(found.len() <= limit, "{path} is larger than {} MiB; shorten or split it", limit / MIB);
         let Some(file) = unless_missing(self.dir.open(&real)).map_err(failed)? else { return Ok(None) };
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(found.len() as usize + 1);
         file.take(limit).read_to_end(&mut bytes).map_err(failed)?;
         Ok(Some(bytes))
     }

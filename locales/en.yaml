@@ -61,7 +61,7 @@ usage.why: Send /why as a reply to one of my messages, or with a lesson's id fro
 usage.history: Use /history, or /history 12 for one decision in full.
 usage.undo: "Use /undo for your last decision, as a reply to a receipt, or with an id from /history."
 usage.todos: Use /todos, or /todos done 3.
-usage.timezone: I don't know that zone. Name a large city, as in /timezone Tokyo, or a zone such as America/New_York.
+usage.timezone: I don't know that zone. Just tell me where you are, or name it as in /timezone Asia/Tokyo or /timezone UTC+3.
 usage.share: Send /share and a note's name in a group, as in /share shopping. Both chats can then read and change it.
 usage.unshare: Use /unshare with the name of a shared note. /share lists them.
 usage.allow: Use /allow with a numeric id. People get theirs by sending me /start; for a group, send /allow in it.
@@ -149,6 +149,7 @@ reminders.started: |
   {when}
 date.today: today
 date.tomorrow: tomorrow
+date.moment: "{day} {time}"
 date.weekdays: Mon Tue Wed Thu Fri Sat Sun
 date.months: Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec
 repeat.minute: every minute
@@ -173,6 +174,7 @@ reminders.cancelled: "Cancelled: {text}"
 reminders.set: ⏰ Set
 reminders.dropped: 🔕 Cancelled
 reminders.snoozed: 💤 Again {when}.
+task.paused_quietly: "⏸ I paused the task “{text}”, because it keeps failing."
 task.paused: |
   ⏸ I paused the task “{text}”, because it failed: {why}
 delivery.reminder_refused: |
@@ -217,10 +219,12 @@ share.list: "Shared: {names}"
 share.done: ✅ “{name}” is shared. Everyone here can read and change it, until /unshare {name}.
 share.ended: “{name}” is no longer shared.
 share.unknown: There is no note “{name}”. Start it in our private chat, where /memory shows the names.
+share.near: "I have no note “{name}” to share. Did you mean: {names}?"
 share.default_note: New facts go into that note unless you name another, so I don't share it. Start a list with a name of its own.
 note_card.save: Save to **{name}**?
 note_card.remove: Remove from **{name}**?
 note_card.about: "Described as: {text}"
+note_card.declined: ❌ Left as it was
 note_card.own_notes: the notes
 reminders.late: ⏰ (late)
 wrap_up.saved: "📝 Saved: {texts}"
@@ -245,7 +249,7 @@ turn.throttled: That's a lot at once. I'll answer the rest within a minute.
 turn.cut_off: _(Cut off at the length limit. Say “go on” for more.)_
 media.unread: "I can't read {name}: {why}"
 media.kept_unread: "I've kept {name}, but can't read it: {why}"
-media.kept_as_text: That file holds a password or a key, so I've kept only its text, without that, as {name}.
+media.kept_as_text: "That file holds a password or a key, so I've kept only its text, without that, as {name}. The original stays on Telegram, and I can send it back from there."
 media.no_room: "There is no room to keep {name}, so I read it only this once. To make room: /files large"
 media.unread_pages: "I couldn't read these pages of {name}: {pages}."
 media.unseen_pages: "These pages of {name} are scans, and this model can't see pictures: {pages}."
@@ -258,14 +262,18 @@ files.deleted: 🗑 Deleted {name}. Backups made before now still hold it.
 files.kb: "{count} KB"
 files.mb: "{count} MB"
 media.kind: I can read photos, documents, voice notes, round videos and audio files, but not this kind.
+media.voice: the voice note
 media.too_large: Telegram lets bots fetch only up to 20 MB. Send a smaller file.
 media.no_transcription: voice notes need EXAMEN_TRANSCRIPTION_MODEL to be set. Please type it instead.
 media.picture: it isn't a JPEG, PNG, GIF or WebP under 3.7 MB. Send it as a photo.
 permit.tool: May I run **{tool}**?
 permit.address: |
-  May I open this? The address is my own, and I have read outside content that could have steered me.
+  May I open this? I made the address up after reading a page or file, so check that it holds nothing private.
   {address}
 permit.asker: Asked in another chat by {who}.
+permit.allowed: ✅ Allowed
+permit.not_run: ❌ Not run
+permit.yes_words: yes y ok okay sure
 permit.granted: ✅ I won't ask again about {name}.
 permit.revoked: ↩️ I'll ask about {name} again.
 document.binary: I don't know this format. Send it as text, PDF, Word, Excel, PowerPoint or OpenDocument.
@@ -290,6 +298,7 @@ reload.partly: Settings reloaded. Changes to Telegram, the web tools and MCP ser
 pause.on: ⏸ Paused. Messages from other chats wait until /resume.
 pause.off: ▶️ Answering again.
 access.allowed: "{id} is allowed."
+access.this_group: This group
 access.owner: That is you, and I always answer you.
 access.denied: "{id} is shut out."
 access.policy: |
@@ -555,6 +564,8 @@ receipt.rival_waits: The earlier proposal still waits for your answer.
 receipt.back: "Back again: {text}"
 receipt.saved: 📝 Saved
 receipt.saved_shared: 📝 Saved in “{name}”, which is shared
+receipt.saved_in: 📝 Saved in {name}
+receipt.removed_from: 🗑 Removed from {name}
 receipt.removed_note: 🗑 Removed
 receipt.replaces: Replaces
 receipt.undone_save: "↩️ Undone: no longer saved"

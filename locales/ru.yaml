@@ -35,7 +35,7 @@ menu.lessons: что уже усвоено
 menu.why: какие уроки повлияли на ответ
 menu.history: прошлые решения
 menu.undo: отменить последнее решение
-menu.todos: открытые задачи
+menu.todos: открытые дела
 menu.report: график обучения
 menu.status: состояние и токены
 menu.reload: перечитать настройки
@@ -61,7 +61,7 @@ usage.why: Отправьте /why ответом на моё сообщение
 usage.history: Отправьте /history или /history 12, чтобы увидеть одно решение целиком.
 usage.undo: "/undo отменяет ваше последнее решение. Для другого ответьте так на его квитанцию или добавьте id из /history."
 usage.todos: Отправьте /todos или /todos done 3.
-usage.timezone: Не знаю такого пояса. Назовите крупный город латиницей, например /timezone Tokyo, или пояс вроде Europe/Moscow.
+usage.timezone: Не знаю такого пояса. Просто напишите мне, где вы, или укажите его так — /timezone Europe/Moscow или /timezone UTC+3.
 usage.share: Отправьте в группе /share и название заметки, например /share shopping. Читать и менять её смогут оба чата.
 usage.unshare: Отправьте /unshare с названием общей заметки. Их список покажет /share.
 usage.allow: Отправьте /allow с числовым id. Человек узнает свой, написав мне /start; для группы отправьте /allow в ней.
@@ -149,6 +149,7 @@ reminders.started: |
   {when}
 date.today: сегодня
 date.tomorrow: завтра
+date.moment: "{day} в {time}"
 date.weekdays: пн вт ср чт пт сб вс
 date.months: янв фев мар апр мая июн июл авг сен окт ноя дек
 repeat.minute: каждую минуту
@@ -163,7 +164,7 @@ repeat.month: каждый месяц
 repeat.months: раз в {count} {count|месяц|месяца|месяцев}
 repeat.year: каждый год
 repeat.years: раз в {count} {count|год|года|лет}
-repeat.weekdays: по {days}
+repeat.weekdays: "{days}"
 repeat.monthly: "{day}-го числа каждого месяца"
 repeat.yearly: каждый год {day} {month}
 repeat.at: "{days} в {times}"
@@ -173,6 +174,7 @@ reminders.cancelled: "Отменено: {text}"
 reminders.set: ⏰ Поставлено
 reminders.dropped: 🔕 Отменено
 reminders.snoozed: 💤 Напомню {when}.
+task.paused_quietly: "⏸ Задача «{text}» приостановлена: она раз за разом не выполняется."
 task.paused: |
   ⏸ Задача «{text}» на паузе, потому что не выполнилась: {why}
 delivery.reminder_refused: |
@@ -217,10 +219,12 @@ share.list: "Общие: {names}"
 share.done: ✅ Заметка «{name}» теперь общая. Все здесь могут читать и менять её до /unshare {name}.
 share.ended: Заметка «{name}» больше не общая.
 share.unknown: Заметки «{name}» нет. Начните её в нашем личном чате; названия там покажет /memory.
+share.near: "Заметки «{name}» нет. Может быть: {names}?"
 share.default_note: В эту заметку попадают все новые факты без темы, поэтому я её не открываю. Заведите список с отдельным названием.
 note_card.save: Сохранить в **{name}**?
 note_card.remove: Удалить из **{name}**?
 note_card.about: "Описание: {text}"
+note_card.declined: ❌ Оставлено как было
 note_card.own_notes: заметки
 reminders.late: ⏰ (с опозданием)
 wrap_up.saved: "📝 Сохранено: {texts}"
@@ -245,7 +249,7 @@ turn.throttled: Слишком много сразу. На остальное о
 turn.cut_off: _(Ответ не поместился. Чтобы продолжить, напишите «дальше».)_
 media.unread: "Не могу прочитать {name}: {why}"
 media.kept_unread: "Файл {name} сохранён, но прочитать его не получилось: {why}"
-media.kept_as_text: В этом файле есть пароль или ключ, поэтому сохранён только его текст без них, как {name}.
+media.kept_as_text: "В этом файле есть пароль или ключ, поэтому сохранён только его текст без них, как {name}. Оригинал остаётся в Telegram, оттуда я могу его прислать."
 media.no_room: "Для {name} нет места, поэтому читаю его только сейчас. Освободить место: /files large"
 media.unread_pages: "В {name} не удалось прочитать страницы: {pages}."
 media.unseen_pages: "Эти страницы {name} — сканы, а эта модель не видит изображений: {pages}."
@@ -258,14 +262,18 @@ files.deleted: 🗑 Файл {name} удалён. В прежних резерв
 files.kb: "{count} КБ"
 files.mb: "{count} МБ"
 media.kind: я читаю фото, документы, голосовые, кружки и аудиофайлы, а такое не умею.
+media.voice: голосовое
 media.too_large: Telegram отдаёт ботам файлы только до 20 МБ. Пришлите файл поменьше.
 media.no_transcription: для голосовых нужно задать EXAMEN_TRANSCRIPTION_MODEL. Пожалуйста, напишите текстом.
 media.picture: нужен JPEG, PNG, GIF или WebP до 3,7 МБ. Отправьте как фото.
 permit.tool: Можно запустить **{tool}**?
 permit.address: |
-  Можно открыть? Адрес составлен мной, а прочитанное извне могло на меня повлиять.
+  Можно открыть? Этот адрес составлен мной после чтения страницы или файла: проверьте, что в нём нет ничего личного.
   {address}
 permit.asker: "Просьба из другого чата: {who}."
+permit.allowed: ✅ Разрешено
+permit.not_run: ❌ Не выполнено
+permit.yes_words: yes ok да ок можно давай
 permit.granted: ✅ Про {name} больше не спрашиваю.
 permit.revoked: ↩️ Про {name} снова буду спрашивать.
 document.binary: я не знаю этот формат. Пришлите текст, PDF, Word, Excel, PowerPoint или OpenDocument.
@@ -290,6 +298,7 @@ reload.partly: Настройки перечитаны. Изменения дл�
 pause.on: ⏸ Пауза. Сообщения из других чатов ждут /resume.
 pause.off: ▶️ Снова отвечаю.
 access.allowed: Доступ для {id} открыт.
+access.this_group: этой группы
 access.denied: Доступ для {id} закрыт.
 access.owner: Это вы, а вам я отвечаю всегда.
 access.policy: |
@@ -556,6 +565,8 @@ receipt.rival_waits: Прежнее предложение всё ещё ждё�
 receipt.back: "Вернулось: {text}"
 receipt.saved: 📝 Сохранено
 receipt.saved_shared: 📝 Сохранено в общую заметку «{name}»
+receipt.saved_in: 📝 Сохранено в «{name}»
+receipt.removed_from: 🗑 Удалено из «{name}»
 receipt.removed_note: 🗑 Удалено
 receipt.replaces: Заменяет
 receipt.undone_save: "↩️ Отменено: больше не сохранено"
@@ -603,7 +614,7 @@ why.record: "С тех пор соблюдено: {kept}, нарушено: {bro
 why.no_occasion: Случая применить его ещё не было.
 why.put_right: "🔧 Черновик нарушал правило «{text}» и был исправлен до отправки."
 why.broken: "⚠️ Этот ответ нарушил правило «{text}»."
-todos.none: Открытых задач нет.
+todos.none: Открытых дел нет.
 todos.item: "**{id}** · {title}"
 todos.due: "срок: {day}"
 todos.overdue: "⚠️ срок прошёл: {day}"
@@ -613,8 +624,8 @@ todos.done: ✅ Сделано
 todos.reopened: ↩️ Снова открыто
 todos.source: "· урок {id}: {text}"
 todos.recurring: "Тема «{topic}» возникла {count} {count|раз|раза|раз} за {days} {days|день|дня|дней}; поищите общую причину"
-todos.closed: Задача {id} закрыта.
-todos.unknown: Открытой задачи {id} нет.
+todos.closed: Дело {id} закрыто.
+todos.unknown: Открытого дела {id} нет.
 lessons.none: Уроков пока нет. Поправляйте меня, когда я ошибаюсь, и они появятся.
 lessons.line: "**#{id}** ({about}) {text}"
 lessons.older: "Более ранних: {count}. Чтобы увидеть, добавьте --all"

@@ -11,9 +11,14 @@ ALTER TABLE reminders ADD COLUMN exposed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE reminders ADD COLUMN note TEXT;
 ALTER TABLE reminders ADD COLUMN failures INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE reminders ADD COLUMN turn_id INTEGER;
+-- The turn that set it.
+ALTER TABLE reminders ADD COLUMN set_in INTEGER;
 
 ALTER TABLE todos ADD COLUMN due TEXT;
 ALTER TABLE todos ADD COLUMN exposed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE todos ADD COLUMN private INTEGER NOT NULL DEFAULT 0;
+-- The turn that wrote its title.
+ALTER TABLE todos ADD COLUMN set_in INTEGER;
 
 CREATE INDEX turns_with_outside ON turns (chat_id, topic_id, session) WHERE outside;
 -- The post that shows what a running turn is doing.
@@ -50,6 +55,11 @@ CREATE TABLE files (
     name TEXT NOT NULL,
     -- Telegram's id of it; NULL for one that a command made.
     source TEXT,
+    -- For one that a command made: its turn, and the rows of the messages whose files went into it.
+    made_in INTEGER,
+    made_from TEXT NOT NULL,
+    -- It held a credential, so its text stands in for it.
+    redacted INTEGER NOT NULL,
     as_photo INTEGER NOT NULL,
     private INTEGER NOT NULL,
     size INTEGER NOT NULL,
@@ -94,7 +104,33 @@ END;
 
 CREATE TRIGGER files_on_private AFTER UPDATE OF private ON messages WHEN new.private BEGIN
     UPDATE files SET private = 1 WHERE message = new.id;
-    UPDATE messages SET private = 1 WHERE file_id IN (SELECT id FROM files WHERE message = new.id);
+END;
+
+CREATE TRIGGER passages_on_private AFTER UPDATE OF private ON files WHEN new.private BEGIN
+    UPDATE messages SET private = 1 WHERE file_id = new.id;
+END;
+
+-- The shares, permits and files that were taken away. A restore takes them away again.
+CREATE TABLE withdrawn (what TEXT PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TRIGGER share_withdrawn AFTER DELETE ON shared_notes BEGIN
+    INSERT OR IGNORE INTO withdrawn VALUES (json_array('share', old.chat_id, old.path));
+END;
+
+CREATE TRIGGER share_given AFTER INSERT ON shared_notes BEGIN
+    DELETE FROM withdrawn WHERE what = json_array('share', new.chat_id, new.path);
+END;
+
+CREATE TRIGGER permit_withdrawn AFTER DELETE ON permits BEGIN
+    INSERT OR IGNORE INTO withdrawn VALUES (json_array('permit', old.chat_id, old.subject));
+END;
+
+CREATE TRIGGER permit_given AFTER INSERT ON permits BEGIN
+    DELETE FROM withdrawn WHERE what = json_array('permit', new.chat_id, new.subject);
+END;
+
+CREATE TRIGGER file_withdrawn AFTER DELETE ON files BEGIN
+    INSERT OR IGNORE INTO withdrawn VALUES (json_array('file', old.id, old.kept_at));
 END;
 
 -- The messages that were forgotten or made private. A restore carries these rows over, and does it again.

@@ -27,6 +27,8 @@ const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
 /// Bounds the memory that all children take together.
 static SLOTS: Semaphore = Semaphore::const_new(4);
+/// Guests queue for these first, so that they never hold all of the others.
+static GUESTS_SLOTS: Semaphore = Semaphore::const_new(2);
 
 pub trait ChildTask: Serialize + DeserializeOwned {
     const NAME: &'static str;
@@ -49,6 +51,7 @@ pub enum ChildFailure {
 #[derive(Debug, Clone)]
 pub struct ChildRunner {
     program: Arc<Path>,
+    is_for_guest: bool,
 }
 
 impl Default for ChildRunner {
@@ -60,7 +63,11 @@ impl Default for ChildRunner {
 impl ChildRunner {
     /// `program` is a binary that answers to [`SUBCOMMAND`].
     pub fn new(program: impl Into<PathBuf>) -> Self {
-        Self { program: program.into().into() }
+        Self { program: program.into().into(), is_for_guest: false }
+    }
+
+    pub fn for_guest(&self) -> Self {
+        Self { is_for_guest: true, ..self.clone() }
     }
 
     pub fn program(&self) -> &Path {
@@ -70,6 +77,7 @@ impl ChildRunner {
     /// The child ends when this future is dropped.
     pub async fn run<T: ChildTask>(&self, task: T, bytes: Vec<u8>) -> Result<T::Output, ChildFailure> {
         let line = serde_json::to_string(&task).map_err(|_| ChildFailure::NotStarted)? + "\n";
+        let _guests_slot = if self.is_for_guest { Some(GUESTS_SLOTS.acquire().await) } else { None };
         let _slot = SLOTS.acquire().await;
         let output = tokio::time::timeout(T::TIME_LIMIT, self.exchange(T::NAME, line, bytes));
         let output = output.await.map_err(|_| ChildFailure::OutOfTime)??;

@@ -4,7 +4,8 @@ fn main() -> std::process::ExitCode {
     examen::cli::main()
 }
 
-/// A static glibc would load the plug-ins that the machine's nsswitch.conf names, and crash on those of another version.
+/// A static glibc would load the plug-ins that the machine's nsswitch.conf names, and crash on those of another
+/// version.
 #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
 fn use_built_in_name_services() {
     use std::ffi::{c_char, c_int};

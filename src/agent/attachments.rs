@@ -33,17 +33,20 @@ pub(super) fn earlier_pictures(
     history: &History,
     window: usize,
 ) -> Result<Vec<(TurnId, Image)>> {
+    let max = if is_small_window(window) { 1 } else { MAX_EARLIER_PICTURES };
     let (mut pictures, mut seen) = (Vec::new(), Vec::new());
     let recent = history.turns().rev().take(PICTURE_TURNS).filter(|it| it.media_read && it.state == TurnState::Done);
     for earlier in [turn].into_iter().filter(|it| it.media_read).chain(recent) {
         for file in tx.db.files_of_turn(earlier.id)?.into_iter().rev() {
-            if earlier.id != turn.id && !seen.contains(&file.id) && file.unread_pages.is_empty() {
-                pictures.extend(tx.db.file_pictures(file.id)?.into_iter().map(|(_, image)| (earlier.id, image)));
+            if earlier.id != turn.id && !seen.contains(&file.id) {
+                pictures.extend(
+                    tx.db.file_pictures(file.id)?.into_iter().take(max).rev().map(|(_, image)| (earlier.id, image)),
+                );
             }
             seen.push(file.id);
         }
     }
-    pictures.truncate(if is_small_window(window) { 1 } else { MAX_EARLIER_PICTURES });
+    pictures.truncate(max);
     Ok(pictures)
 }
 

@@ -16,9 +16,11 @@ use crate::{
     prompts,
     speech::{Speaker, Speech},
     store,
+    tools::TASK_FINISH,
 };
 
 const MAX_FAILURES_IN_A_ROW: usize = 6;
+const MAX_STEPS_BEFORE_OWNER: usize = 3;
 const MAX_CALLS_IN_A_STEP: usize = 16;
 /// What carries out a turn's calls: the real tools, or a recording.
 #[async_trait]
@@ -31,6 +33,11 @@ pub trait ToolRunner: Send + Sync {
     /// After they have run. Returns what the person has said meanwhile.
     async fn after_calls(&self, _steps: &[Message]) -> Result<Option<Message>> {
         Ok(None)
+    }
+
+    /// Whether it is a guest's turn behind which the owner waits.
+    fn holds_up_owner(&self) -> bool {
+        false
     }
 
     /// Whether the turn is a task's, which ends with a call and not with a reply.
@@ -151,7 +158,8 @@ impl Exchange<'_> {
         }
     }
 
-    /// Goes on until the model answers without a call. At a limit it is asked once more, without tools.
+    /// Goes on until the model answers without a call. At a limit it is asked once more, with no tool but a
+    /// task's last.
     async fn until_reply(&self, progress: &mut TurnProgress, tool_runner: &dyn ToolRunner) -> Result<()> {
         let setup = self.model.home().setup();
         let limits = &setup.settings.limits;
@@ -162,17 +170,25 @@ impl Exchange<'_> {
             if task_news(&progress.steps).is_some() {
                 return Ok(());
             }
+            ensure!(!progress.at_limit, TurnLimitReached);
             let taken = progress.steps.iter().filter(|step| matches!(step, Message::Assistant(_))).count();
             progress.at_limit = taken >= limits.turn_steps
                 || progress.tokens >= limits.turn_tokens
-                || progress.failures >= MAX_FAILURES_IN_A_ROW;
+                || progress.failures >= MAX_FAILURES_IN_A_ROW
+                || taken >= MAX_STEPS_BEFORE_OWNER && tool_runner.holds_up_owner();
             if progress.at_limit {
                 ensure!(!self.unattended, TurnLimitReached);
-                progress.transcript.messages.push(Message::user(prompts::piece("speech-parts", "at-limit", &[])));
+                let last_word = if tool_runner.is_task() { "finish-task" } else { "at-limit" };
+                progress.transcript.messages.push(Message::user(prompts::piece("speech-parts", last_word, &[])));
             }
-            let tools = if progress.at_limit { &[] } else { self.tools };
+            let finish = self.tools.iter().find(|tool| tool.name == TASK_FINISH).map(std::slice::from_ref);
+            let tools = if progress.at_limit { finish.unwrap_or_default() } else { self.tools };
             let Completion { reply, usage, fallback_cause } = self.ask(&mut progress.transcript, tools).await?;
-            ensure!(!progress.at_limit || reply.calls.is_empty() && !reply.text.is_empty(), TurnLimitReached);
+            let is_end = match reply.calls.as_slice() {
+                [] => !reply.text.is_empty(),
+                calls => calls.iter().all(|call| call.name == TASK_FINISH),
+            };
+            ensure!(!progress.at_limit || is_end, TurnLimitReached);
             progress.tokens += usage.total();
             progress.fallback_cause = fallback_cause.or(progress.fallback_cause.take());
             progress.cut_off = reply.cut_off;

@@ -33,13 +33,22 @@ pub fn steps_of(turn: &Turn) -> Option<Vec<Message>> {
     serde_json::from_str(turn.steps.as_deref()?).ok()
 }
 
+/// Its request, and what its person added while it ran, which only its steps show.
+fn with_arrivals(turn: &Turn) -> String {
+    let added = turn.said.lines().map(prompts::as_text).filter(|line| !turn.request.contains(&**line));
+    added.fold(turn.request.clone(), |all, line| format!("{all}\n{line}"))
+}
+
 /// A turn as the model sees it later.
 fn messages_of(turn: &Turn) -> Vec<Message> {
     // Of a task, the conversation knows only what it was and what it sent.
     let is_task = turn.origin == TurnOrigin::Task;
     let steps = steps_of(turn).filter(|_| !is_task).unwrap_or_default();
-    let mut messages =
-        vec![Message::user(if is_task { prompts::tagged("task", &[], &turn.said) } else { turn.request.clone() })];
+    let mut messages = vec![Message::user(match (is_task, steps.is_empty()) {
+        (true, _) => prompts::tagged("task", &[], &turn.said),
+        (false, true) => with_arrivals(turn),
+        (false, false) => turn.request.clone(),
+    })];
     if steps.is_empty() {
         messages.extend(turn.reply.as_deref().map(Message::assistant));
     }
@@ -134,7 +143,11 @@ impl History {
         let share = (model.client.context_tokens().min(MAX_TOKENS) / old.len()).clamp(80, 4000);
         let talk = old.iter().map(|turn| {
             let reply = clip(turn.reply.as_deref().unwrap_or_default(), share);
-            format!("{}\n{}", prompts::clip_closed(&turn.request, share), prompts::tagged("assistant", &[], &reply))
+            format!(
+                "{}\n{}",
+                prompts::clip_closed(&with_arrivals(turn), share),
+                prompts::tagged("assistant", &[], &reply)
+            )
         });
         let talk = talk.collect::<Vec<_>>().join("\n");
         let prompt =

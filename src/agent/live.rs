@@ -1,6 +1,9 @@
 //! A turn that really happens: its tools run, and its steps are stored so that it can be resumed.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use anyhow::Result;
 use async_trait::async_trait;
@@ -126,6 +129,7 @@ struct LiveTools<'a> {
     agent: &'a Agent,
     turn: Arc<RunningTurn>,
     take_arrivals: Option<TakeArrivals>,
+    owner_waits: AtomicBool,
 }
 
 /// A provider's signed copy of a message is dropped rather than altered, which would void its signature.
@@ -149,7 +153,7 @@ impl ToolRunner for LiveTools<'_> {
         // Calls that were written together with a fetch owe nothing to what it brings.
         let has_read_outside =
             steps.iter().any(|step| matches!(step, Message::Tool { text, .. } if prompts::holds_outside(text)));
-        self.turn.exposed.fetch_or(has_read_outside, std::sync::atomic::Ordering::Relaxed);
+        self.turn.exposed.fetch_or(has_read_outside, Relaxed);
         let (turn, steps) = (self.turn.caller.turn.id, recording(&self.agent.home.setup().redactor, steps)?);
         self.agent.home.store.write(move |db| db.save_steps(turn, &steps)).await
     }
@@ -160,9 +164,20 @@ impl ToolRunner for LiveTools<'_> {
             let turn = &running.caller.turn;
             let arrived = take.map_or(Ok(None), |take| take(tx, turn))?.map(Message::user);
             steps.extend(arrived.clone());
-            tx.db.save_steps(turn.id, &recording(tx.redactor, &steps)?).map(|()| arrived)
+            tx.db.save_steps(turn.id, &recording(tx.redactor, &steps)?)?;
+            let (owner, is_queued) = (tx.shell_user()?, turn.origin != TurnOrigin::Task);
+            let owner_waits = is_queued
+                && !running.caller.is_owner
+                && tx.db.waiting_people(turn.conversation)?.iter().any(|(user, _)| *user == owner);
+            Ok((arrived, owner_waits))
         };
-        self.agent.home.write(record).await
+        let (arrived, owner_waits) = self.agent.home.write(record).await?;
+        self.owner_waits.store(owner_waits, Relaxed);
+        Ok(arrived)
+    }
+
+    fn holds_up_owner(&self) -> bool {
+        self.owner_waits.load(Relaxed)
     }
 
     fn is_task(&self) -> bool {
@@ -212,7 +227,7 @@ impl Agent {
             unattended: follows_skill,
         };
         let turn = Arc::new(RunningTurn::new(caller, speaker.clone(), model.clone(), activity));
-        exchange.run(&LiveTools { agent: self, turn, take_arrivals }).await
+        exchange.run(&LiveTools { agent: self, turn, take_arrivals, owner_waits: false.into() }).await
     }
 }
 

@@ -1,12 +1,12 @@
 //! What a turn's steps hold: the model's words, and its calls with their results.
 
 use anyhow::Result;
-use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::{
     llm::{Message, ToolCall},
     text::fingerprint,
-    tools::{FinishTaskArgs, SEND_MESSAGE, SendArgs, TASK_FINISH},
+    tools::{SEND_MESSAGE, TASK_FINISH},
 };
 
 /// All that the model wrote in a turn, beside its calls too. What it repeats later stands once.
@@ -49,22 +49,25 @@ pub(super) fn replace_spoken_text(steps: &mut Vec<Message>, sent: &str) {
     steps.push(Message::assistant(sent));
 }
 
-/// The arguments of each call of this tool that worked.
-fn arguments_of<'a, A: DeserializeOwned>(steps: &'a [Message], tool: &'a str) -> impl Iterator<Item = Option<A>> + 'a {
+/// One text argument of each call of this tool that worked; empty where it was left out.
+fn argument_of<'a>(steps: &'a [Message], tool: &'a str, name: &'a str) -> impl Iterator<Item = String> + 'a {
     let worked =
         calls_with_results(steps).into_iter().filter(move |(call, result)| call.name == tool && result.is_ok());
-    worked.map(|(call, _)| serde_json::from_str(&call.arguments).ok())
+    worked.map(move |(call, _)| match &serde_json::from_str::<Value>(&call.arguments).unwrap_or_default()[name] {
+        Value::String(text) => text.trim().to_owned(),
+        // The tool takes a number for its text.
+        Value::Number(number) => number.to_string(),
+        _ => String::new(),
+    })
 }
 
 /// The message with which a task has ended; empty if it had no news, and none if it hasn't ended.
 pub(super) fn task_news(steps: &[Message]) -> Option<String> {
-    let given = arguments_of::<FinishTaskArgs>(steps, TASK_FINISH).next()?;
-    Some(given.and_then(|given| given.message).unwrap_or_default().trim().to_owned())
+    argument_of(steps, TASK_FINISH, "message").next()
 }
 
 /// Whether messages sent by tool leave this reply nothing to add.
 pub(super) fn was_sent(steps: &[Message], reply: &str) -> bool {
-    let sent: Vec<_> =
-        arguments_of::<SendArgs>(steps, SEND_MESSAGE).flatten().map(|it| fingerprint(&it.text)).collect();
+    let sent: Vec<_> = argument_of(steps, SEND_MESSAGE, "text").map(|text| fingerprint(&text)).collect();
     !sent.is_empty() && (reply.is_empty() || sent.concat() == fingerprint(reply) || sent.contains(&fingerprint(reply)))
 }

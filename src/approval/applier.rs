@@ -22,7 +22,7 @@ use crate::{
     lessons::{DecisionOutcome, FileEdit, Transition, change_lesson, take_hand_edits},
     notes::NoteChange,
     store,
-    store::Turn,
+    store::{Turn, log_unless_outage},
     tools::DecisionQueue,
     wording::say,
     workspace::{Commit, RuleWriter},
@@ -256,9 +256,5 @@ fn announce(tx: &HomeTx, decision: &Decision, in_checkout: bool) -> Result<()> {
 
 /// A message that can't be drawn must not keep the decisions behind it waiting.
 fn unless_outage(tx: &HomeTx, decision: &Decision, tell: impl FnOnce() -> Result<()>) -> Result<()> {
-    match tx.db.attempt(tell) {
-        Err(error) if !store::is_outage(&error) => tracing::warn!("decision {} has no receipt: {error:#}", decision.id),
-        result => result?,
-    }
-    Ok(())
+    log_unless_outage(tx.db.attempt(tell), &format!("decision {} has no receipt", decision.id)).map(drop)
 }

@@ -11,7 +11,7 @@ use crate::{
     home::HomeTx,
     lessons::FileEdit,
     telegram::plain_text,
-    text::{clip, frontmatter, one_line, sentences, without_bullet},
+    text::{clip, frontmatter, one_line, sentences},
     wording::say,
 };
 
@@ -50,10 +50,4 @@ pub fn obstacle(tx: &HomeTx, error: &anyhow::Error) -> String {
         }
         _ => format!("{error:#}"),
     }
-}
-
-/// Lines of a note as one line, without their bullets and dates.
-pub(super) fn entries_in_words(text: &str) -> String {
-    let entries = text.lines().map(|line| one_line(lines::undated(without_bullet(line)).0));
-    entries.filter(|entry| !entry.is_empty()).collect::<Vec<_>>().join(" · ")
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    changes::{entries_in_words, lost_lines},
+    changes::lost_lines,
     decision::{Decision, DecisionRequest},
 };
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
         buttons::ButtonAction,
         ids::DecisionId,
         lines,
+        lines::entries_in_words,
         outgoing::Post,
         path::{Area, HomePath},
     },
@@ -175,9 +176,12 @@ pub(super) fn post(tx: &HomeTx, decision: &Decision, in_checkout: bool) -> Resul
 }
 
 fn note_lines(tx: &HomeTx, id: DecisionId, path: &HomePath, outcome: &DecisionOutcome) -> Result<Vec<ReceiptLine>> {
+    let is_named = path.area() == Area::TopicNotes && *path != HomePath::topic_notes("");
     let head = match outcome.effect {
+        DecisionEffect::Removed if is_named => say!(tx, "receipt.removed_from", name = path.stem()),
         DecisionEffect::Removed => say!(tx, "receipt.removed_note"),
         _ if tx.db.shared_notes(None)?.contains(path) => say!(tx, "receipt.saved_shared", name = path.stem()),
+        _ if is_named => say!(tx, "receipt.saved_in", name = path.stem()),
         _ => say!(tx, "receipt.saved"),
     };
     let undo = Some(ButtonAction::Undo(id).button(say!(tx, "button.undo")));

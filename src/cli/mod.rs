@@ -92,7 +92,7 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::Benchmark(options) => benchmark::run(&settings(&sources)?, options, json).await?,
         Command::History { count } => view(&sources, json, move |tx| commands::history(tx, count, true)).await?,
         Command::Todos { command } => {
-            view(&sources, json, move |tx| commands::todos(tx, command.map(|Todos::Done { id }| id))).await?
+            view(&sources, json, move |tx| commands::todos(tx, command.map(|Todos::Done { id }| id), true)).await?
         }
         Command::Skills(Skills::List) => view(&sources, json, |tx| commands::skills(tx, "", true)).await?,
         Command::Report { out } => learning::report(&open(&sources).await?.0, &out).await?,

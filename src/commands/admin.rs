@@ -4,7 +4,15 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use crate::{access, config::Policy, domain::ids::UserId, home::HomeTx, store::StateKey, text::clip, wording::say};
+use crate::{
+    access,
+    config::Policy,
+    domain::ids::{ChatId, UserId},
+    home::HomeTx,
+    store::StateKey,
+    text::clip,
+    wording::say,
+};
 
 /// While paused, other people's messages wait in their queues.
 pub fn pause(tx: &HomeTx, paused: bool) -> Result<String> {
@@ -13,11 +21,16 @@ pub fn pause(tx: &HomeTx, paused: bool) -> Result<String> {
     Ok(if paused { say!(tx, "pause.on") } else { say!(tx, "pause.off") })
 }
 
-pub fn set_access(tx: &HomeTx, id: i64, allowed: bool) -> Result<String> {
+pub fn set_access(tx: &HomeTx, here: ChatId, id: i64, allowed: bool) -> Result<String> {
     if tx.is_owner(UserId(id))? {
         return Ok(say!(tx, "access.owner"));
     }
     access::set(tx, id, allowed)?;
+    let id = match tx.db.person(UserId(id))? {
+        _ if id == here.0 => say!(tx, "access.this_group"),
+        Some(person) => format!("{} ({id})", person.name),
+        None => id.to_string(),
+    };
     if !allowed {
         return Ok(say!(tx, "access.denied", id = id));
     }

@@ -13,7 +13,7 @@ use crate::{
     forget::{ask_to_forget, make_message_private},
     home::HomeTx,
     reflection::{report_unfinished_wrap_up, stop_keeping_cards},
-    reminders::{reminder_post, scheduler},
+    reminders::{reminder_post, scheduler, task},
     store::{ConversationState, QueuedWork, StoredMessage, TurnState},
     wording::say,
 };
@@ -49,6 +49,7 @@ pub fn stop(tx: &HomeTx, message: &Incoming) -> Result<String> {
         }
     }
     stopped |= tx.db.dequeue_messages(here, whose)?;
+    stopped = stopped || task::stop_runs(tx, here, whose)?;
     Ok(if stopped { say!(tx, "stop.done") } else { say!(tx, "stop.idle") })
 }
 

@@ -13,6 +13,8 @@ use crate::{
         path::{Area, HomePath},
     },
     home::HomeTx,
+    reminders::day_in_words,
+    telegram::plain_text,
     text::{clip, frontmatter, one_line, stems},
     wording::say,
 };
@@ -51,7 +53,10 @@ pub fn memory(tx: &HomeTx, words: &str, page: u16) -> Result<View> {
             }
             let number = usize::from(page) * PAGE_ENTRIES + buttons.len() + 1;
             lines.extend(title.take().map(|title| format!("\n{title}")));
-            lines.push(say!(tx, "memory.entry", number = number, text = clip(&one_line(entry.text), MAX_ENTRY_CHARS)));
+            let noted =
+                lines::undated(entry.line).1.map(|day| format!(" · {}", day_in_words(tx, day))).unwrap_or_default();
+            let text = clip(&one_line(&plain_text(entry.text)), MAX_ENTRY_CHARS) + &noted;
+            lines.push(say!(tx, "memory.entry", number = number, text = text));
             let remove = ButtonAction::RemoveEntry(short_hash(path.as_str()), short_hash(entry.line.trim_end()));
             buttons.push(remove.button(format!("🗑 {number}")));
         }

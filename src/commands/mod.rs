@@ -26,6 +26,7 @@ pub use self::{
     lessons::{LessonsCommand, lessons},
     memory::{entry_removal, memory},
     model::{choose_model, eval, list_models, listed_model},
+    reminders::reminders,
     report::{chart, report},
     response::{Response, View},
     skills::skills,

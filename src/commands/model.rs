@@ -68,6 +68,7 @@ pub async fn choose_model(home: &Home, to: Conversation, wanted: &str) -> Result
     let mut alike = catalog.choices(ModelTask::Chat);
     alike.retain(|name| name.to_lowercase().contains(&wanted.to_lowercase()));
     let name = match alike.as_slice() {
+        _ if let Some(same) = alike.iter().find(|name| name.eq_ignore_ascii_case(&wanted)) => (*same).to_owned(),
         _ if catalog.is_empty() || catalog.has(&wanted) => wanted,
         [only] => (*only).to_owned(),
         _ => {

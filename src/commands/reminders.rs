@@ -11,16 +11,22 @@ use crate::{
     wording::{Markdown, say},
 };
 
-const MAX_SHOWN: usize = 40;
+const PAGE_REMINDERS: usize = 20;
 
-pub fn reminders(tx: &HomeTx, here: Conversation) -> Result<View> {
-    let all = tx.db.reminders_in(here.chat, tx.scope(here.chat)?)?;
+pub fn reminders(tx: &HomeTx, here: Conversation, page: u16) -> Result<View> {
+    let chat = if here.is_terminal() { tx.shell_user()?.dm() } else { here.chat };
+    let mut all = tx.db.reminders_in(chat, tx.scope(here.chat)?)?;
+    // By id, so that one that is started stays on its page.
+    if all.len() > PAGE_REMINDERS {
+        all.sort_by_key(|it| it.id);
+    }
+    let all = all.get(usize::from(page) * PAGE_REMINDERS..).unwrap_or_default();
     if all.is_empty() {
         return Ok(View::of(say!(tx, "reminders.none")));
     }
     let private = tx.db.conversation(here)?.private;
     let (mut blocks, mut buttons) = (Vec::new(), Vec::new());
-    for it in all.iter().take(MAX_SHOWN) {
+    for it in all.iter().take(PAGE_REMINDERS) {
         let text = clip(&one_line(it.listed_text(private)), 100);
         let mut when = schedule_in_words(tx, it);
         if it.task.is_some() {
@@ -33,6 +39,11 @@ pub fn reminders(tx: &HomeTx, here: Conversation) -> Result<View> {
         blocks.push(say!(tx, "reminders.item", id = it.id, text = text, when = Markdown(when)));
         buttons.push(ButtonAction::CancelReminder(it.id).button(format!("❌ {}", it.id)));
     }
-    blocks.extend((all.len() > MAX_SHOWN).then(|| say!(tx, "list.more", count = all.len() - MAX_SHOWN)));
-    Ok(View::of(blocks.join("\n\n")).with_buttons(&buttons))
+    let more = all.len().saturating_sub(PAGE_REMINDERS);
+    blocks.extend((more > 0).then(|| say!(tx, "list.more", count = more)));
+    let mut view = View::of(blocks.join("\n\n")).with_buttons(&buttons);
+    view.keyboard.extend(
+        (more > 0).then(|| vec![ButtonAction::RemindersPage(page.saturating_add(1)).button(say!(tx, "button.more"))]),
+    );
+    Ok(view)
 }

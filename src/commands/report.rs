@@ -100,5 +100,5 @@ pub async fn chart(home: &Home) -> Result<(OutgoingFile, String)> {
     );
     let labels = ChartLabels::of(words);
     let bytes = tokio::task::spawn_blocking(move || report::chart(&figures, &labels)).await??;
-    Ok((OutgoingFile { name: "report.png".into(), bytes, picture: true }, caption))
+    Ok((OutgoingFile { name: "report.png".into(), bytes, picture: true, original: None }, caption))
 }

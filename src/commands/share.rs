@@ -30,7 +30,16 @@ pub fn share(tx: &HomeTx, chat: ChatId, name: &str) -> Result<String> {
         let list = (!shared.is_empty()).then(|| say!(tx, "share.list", names = names(&shared)));
         return Ok(list.into_iter().chain([say!(tx, "usage.share")]).collect::<Vec<_>>().join("\n\n"));
     }
-    let path = find(&tx.files.topic_notes()?, name).ok_or_else(|| refusal(&say!(tx, "share.unknown", name = name)))?;
+    let notes = tx.files.topic_notes()?;
+    let Some(path) = find(&notes, name) else {
+        let near = Vec::from_iter(
+            notes.iter().filter(|path| slug(name).is_some_and(|it| path.stem().contains(&it))).take(5).cloned(),
+        );
+        if !near.is_empty() {
+            tx.tell(tx.owner_conversation()?, say!(tx, "share.near", name = name, names = names(&near)))?;
+        }
+        return Ok(say!(tx, "share.unknown", name = name));
+    };
     ensure!(path != HomePath::topic_notes(""), refusal(&say!(tx, "share.default_note")));
     tx.db.share_note(chat, &path)?;
     Ok(say!(tx, "share.done", name = path.stem()))

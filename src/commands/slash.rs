@@ -140,8 +140,12 @@ fn respond(tx: &HomeTx, message: &Incoming, command: Slash, rest: &str, owner_al
     Ok(match command {
         Slash::Start => text(if owner_alone { say!(tx, "start.owner") } else { say!(tx, "start.guest") }),
         Slash::Help => {
-            let lines: Vec<_> =
-                menu(tx.words(), owner_alone).into_iter().map(|(name, about)| format!("/{name} — {about}")).collect();
+            let opens_group =
+                |name: &str| matches!(name.parse(), Ok(Slash::Memory | Slash::Reflect | Slash::Model | Slash::Pause));
+            let line = |(name, about): (String, String)| {
+                format!("{}/{name} — {about}", if opens_group(&name) { "\n" } else { "" })
+            };
+            let lines: Vec<_> = menu(tx.words(), owner_alone).into_iter().map(line).collect();
             text(say!(tx, "help", commands = Markdown(lines.join("\n"))))
         }
         Slash::New => text(conversation::start_afresh(tx, here)?),
@@ -151,7 +155,7 @@ fn respond(tx: &HomeTx, message: &Incoming, command: Slash, rest: &str, owner_al
         Slash::Done => conversation::done(tx, message).map(|()| None)?,
         Slash::Private => text(conversation::private(tx, message, rest)?),
         Slash::Forget => conversation::forget(tx, message).map(|()| None)?,
-        Slash::Reminders => Some(Response::Show(super::reminders::reminders(tx, here)?)),
+        Slash::Reminders => Some(Response::Show(super::reminders::reminders(tx, here, 0)?)),
         Slash::Reflect => match rest.to_lowercase().as_str() {
             "" | "review" => begin_review(tx, here).map(|()| None)?,
             "run" | "now" => job(Job::Reflect(RunTrigger::Asked))?,
@@ -180,7 +184,7 @@ fn respond(tx: &HomeTx, message: &Incoming, command: Slash, rest: &str, owner_al
         Slash::Todos => {
             let id = || rest.strip_prefix("done")?.trim().trim_start_matches('#').parse().ok();
             let done = (!rest.is_empty()).then(|| id().ok_or_else(misused)).transpose()?;
-            Some(Response::Show(todos(tx, done)?))
+            Some(Response::Show(todos(tx, done, tx.db.conversation(here)?.private)?))
         }
         Slash::Files => Some(Response::Show(super::files::files(tx, here, rest)?)),
         Slash::Memory => Some(Response::Show(super::memory::memory(tx, rest, 0)?)),
@@ -201,7 +205,7 @@ fn respond(tx: &HomeTx, message: &Incoming, command: Slash, rest: &str, owner_al
                 ("", None) if here.chat.is_group() => here.chat.0,
                 _ => rest.parse().map_err(|_| misused())?,
             };
-            text(admin::set_access(tx, id, command == Slash::Allow)?)
+            text(admin::set_access(tx, here.chat, id, command == Slash::Allow)?)
         }
         Slash::Policy => {
             text(admin::policy(tx, (!rest.is_empty()).then(|| rest.parse()).transpose().map_err(|_| misused())?)?)

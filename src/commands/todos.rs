@@ -12,8 +12,8 @@ use crate::{
     wording::say,
 };
 
-/// Lists the open todos, after closing `done`.
-pub fn todos(tx: &HomeTx, done: Option<i64>) -> Result<View> {
+/// Lists the open todos, after closing `done`. Private ones show their titles only `in_private`.
+pub fn todos(tx: &HomeTx, done: Option<i64>, in_private: bool) -> Result<View> {
     if let Some(id) = done
         && !tx.db.close_todo(id)?
     {
@@ -27,7 +27,9 @@ pub fn todos(tx: &HomeTx, done: Option<i64>) -> Result<View> {
             Some(day) => format!(" · {}", say!(tx, "todos.due", day = day_in_words(tx, day))),
             None => String::new(),
         };
-        lines.push(say!(tx, "todos.item", id = todo.id, title = format!("{mark}{}", todo.title)) + &due);
+        lines.push(
+            say!(tx, "todos.item", id = todo.id, title = format!("{mark}{}", todo.listed_title(in_private))) + &due,
+        );
         for source in &todo.sources {
             lines.push(say!(
                 tx,

@@ -23,3 +23,5 @@ pub use network::Network;
 pub use secrets::names_a_secret;
 pub use settings::*;
 pub use sources::Sources;
+
+pub use self::settings::Policy;

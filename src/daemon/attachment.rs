@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{channel::Channel, shared::Shared};
 use crate::{
-    document::Document,
+    document::{Document, Reader},
     domain::event::{Attachment, AttachmentKind},
     files::{NewFile, picture_type, safe_name},
     llm,
@@ -44,9 +44,9 @@ pub(super) enum FileTrouble {
 }
 
 /// How it is named to its sender.
-pub(super) fn label(attachment: &Attachment) -> String {
+pub(super) fn label(words: Words, attachment: &Attachment) -> String {
     match (&attachment.kind, &attachment.name) {
-        (AttachmentKind::Voice, _) => "voice".into(),
+        (AttachmentKind::Voice, _) => say!(words, "media.voice"),
         (_, Some(name)) => safe_name(name),
         (AttachmentKind::Other(kind), None) => kind.clone(),
         (AttachmentKind::Photo, None) => "photo.jpg".into(),
@@ -56,7 +56,12 @@ pub(super) fn label(attachment: &Attachment) -> String {
 }
 
 /// An error says in the owner's language why it can't be had at all.
-pub(super) async fn read(shared: &Shared, words: Words, attachment: &Attachment) -> Result<ReadAttachment> {
+pub(super) async fn read(
+    shared: &Shared,
+    reader: &Reader,
+    words: Words,
+    attachment: &Attachment,
+) -> Result<ReadAttachment> {
     let why = |key: &str| plain_text(&say!(words, key));
     let (Channel::Telegram(telegram), false) = (&shared.channel, matches!(attachment.kind, AttachmentKind::Other(_)))
     else {
@@ -74,8 +79,10 @@ pub(super) async fn read(shared: &Shared, words: Words, attachment: &Attachment)
     }
 
     let bytes = download(shared, telegram, attachment).await?;
-    let file =
-        NewFile { as_photo: attachment.kind == AttachmentKind::Photo, ..NewFile::new(&label(attachment), bytes) };
+    let file = NewFile {
+        as_photo: attachment.kind == AttachmentKind::Photo,
+        ..NewFile::new(&label(words, attachment), bytes)
+    };
     let (mime, is_recording) = (attachment.mime.as_deref(), attachment.kind == AttachmentKind::Audio);
     let content = match picture_type(&file.bytes) {
         Some(_) => return Ok(ReadAttachment::File(file, None)),
@@ -85,18 +92,13 @@ pub(super) async fn read(shared: &Shared, words: Words, attachment: &Attachment)
         None if file.as_photo || mime.is_some_and(|it| it.starts_with("image/") && !it.contains("svg")) => {
             Err(why("media.picture"))
         }
-        None => shared
-            .services
-            .reader
-            .read(&file.name, mime, file.bytes.clone())
-            .await
-            .map_err(|unreadable| why(unreadable.key())),
+        None => reader.read(&file.name, mime, file.bytes.clone()).await.map_err(|unreadable| why(unreadable.key())),
     };
-    let (content, name, redactor) = match content {
-        Ok(content) => (content, file.name.clone(), setup.redactor.clone()),
+    let (content, redactor) = match content {
+        Ok(content) => (content, setup.redactor.clone()),
         Err(why) => return Ok(ReadAttachment::File(file, Some(FileTrouble::Unread(why)))),
     };
     let file = tokio::task::spawn_blocking(move || file.with_content(content, &redactor, is_recording)).await?;
-    let trouble = (file.name != name).then_some(FileTrouble::KeptAsText);
+    let trouble = file.redacted.then_some(FileTrouble::KeptAsText);
     Ok(ReadAttachment::File(file, trouble))
 }

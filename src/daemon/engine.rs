@@ -92,7 +92,14 @@ impl Engine {
 
         let started = home.clock.now();
         let last_poll = watch::Sender::new(None);
-        let shared = Arc::new(Shared { services, channel, stopping: CancellationToken::new(), started, last_poll });
+        let shared = Arc::new(Shared {
+            services,
+            channel,
+            stopping: CancellationToken::new(),
+            started,
+            last_poll,
+            guests_task: Default::default(),
+        });
         let (idle_watchers, watchers) = mpsc::unbounded_channel();
         let socket = socket.flatten();
         let reachable = socket.is_some();

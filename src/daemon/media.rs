@@ -13,10 +13,11 @@ use crate::{
         event::{Attachment, AttachmentKind},
         work::{MessageOrigin, QueuedMessage},
     },
-    files::{FileOrigin, FileView, KeptFile, NewFile, keep, page_list},
+    files::{FileOrigin, FileView, KeptFile, NewFile, chats_sharing_files, keep, page_list},
     home::HomeTx,
     prompts,
     store::{StoredMessage, Turn},
+    web::addresses_in,
     wording::say,
 };
 
@@ -35,6 +36,7 @@ struct WantedAttachment {
     attachment: Attachment,
     /// From an earlier turn, or from before a restart.
     kept: Option<KeptFile>,
+    is_quoted: bool,
 }
 
 /// What the attachments add to the turn, and what their sender is to be told.
@@ -50,7 +52,10 @@ struct MediaIntake {
 
 pub(super) async fn read(shared: &Shared, turn: &Turn, messages: Vec<QueuedMessage>, window: usize) -> Result<Media> {
     let (home, id, resumed) = (&shared.services.home, turn.id, turn.media_read);
-    let (words, wanted) = home.read(move |tx| Ok((tx.words(), wanted(tx, messages)?))).await?;
+    let (user, reader) = (turn.user, &shared.services.reader);
+    let (words, is_owner, wanted) =
+        home.read(move |tx| Ok((tx.words(), tx.is_owner(user)?, wanted(tx, messages)?))).await?;
+    let reader = if is_owner { reader.clone() } else { reader.for_guest() };
     let (mut intake, count) = (MediaIntake::default(), wanted.len());
     // One at a time, so that an album of large files is never all in memory.
     for wanted in
@@ -58,7 +63,7 @@ pub(super) async fn read(shared: &Shared, turn: &Turn, messages: Vec<QueuedMessa
     {
         let read = match wanted.kept {
             Some(_) => None,
-            None => Some(attachment::read(shared, words, &wanted.attachment).await),
+            None => Some(attachment::read(shared, &reader, words, &wanted.attachment).await),
         };
         let add = move |tx: &HomeTx| {
             intake.add(tx, &tx.db.turn(id)?, wanted, read, file_chars(window) / count).map(|()| intake)
@@ -86,12 +91,21 @@ fn wanted(tx: &HomeTx, messages: Vec<QueuedMessage>) -> Result<Vec<WantedAttachm
                 .map(|number| tx.db.message_numbered(message.conversation.chat, number))
                 .transpose()?
                 .flatten();
-            let kept =
-                original.as_ref().map_or_else(|| own_file(&attachment), |it| tx.db.file_of_message(it.row, None))?;
-            wanted.push(WantedAttachment { row: original.map_or(row, |it| it.row), attachment, kept });
+            let kept = match &original {
+                Some(sent) if sent.user.is_none() => {
+                    let files = tx.db.files_in(chats_sharing_files(tx, message.conversation.chat)?)?;
+                    files
+                        .into_iter()
+                        .find(|it| Some(&it.name) == attachment.name.as_ref() && (message.private || !it.private))
+                        .map_or_else(|| tx.db.file_of_message(sent.row, None), |same| Ok(Some(same)))?
+                }
+                Some(original) => tx.db.file_of_message(original.row, None)?,
+                None => own_file(&attachment)?,
+            };
+            wanted.push(WantedAttachment { row: original.map_or(row, |it| it.row), attachment, kept, is_quoted: true });
         }
         if let Some(attachment) = attachment {
-            wanted.push(WantedAttachment { row, kept: own_file(&attachment)?, attachment });
+            wanted.push(WantedAttachment { row, kept: own_file(&attachment)?, attachment, is_quoted: false });
         }
     }
     Ok(wanted)
@@ -109,12 +123,19 @@ impl MediaIntake {
     ) -> Result<()> {
         // It may have been forgotten while it was fetched.
         let Some(message) = tx.db.message(wanted.row)? else { return Ok(()) };
-        let name = label(&wanted.attachment);
+        let name = label(tx.words(), &wanted.attachment);
         match read {
             None => wanted.kept.map_or(Ok(()), |file| self.show(tx, turn, &file)),
-            Some(Ok(ReadAttachment::Speech(text))) => self.hear(tx, turn, &message, &text),
+            Some(Ok(ReadAttachment::Speech(text))) => {
+                self.hear(tx, turn, Some(&message).filter(|_| !wanted.is_quoted), &text)
+            }
             Some(Ok(ReadAttachment::File(file, trouble))) => {
-                let origin = FileOrigin { turn, message: Some(message.row), source: Some(&wanted.attachment.file_id) };
+                let origin = FileOrigin {
+                    turn,
+                    message: Some(message.row),
+                    source: Some(&wanted.attachment.file_id),
+                    made_from: &[],
+                };
                 self.take(tx, &origin, &file, trouble, chars)
             }
             Some(Err(error)) => {
@@ -134,17 +155,19 @@ impl MediaIntake {
         self.request += &format!("\n{}", prompts::piece("system-parts", piece, &[("name", &prompts::as_text(name))]));
     }
 
-    fn hear(&mut self, tx: &HomeTx, turn: &Turn, message: &StoredMessage, text: &str) -> Result<()> {
+    /// `message` is none for a voice note that the turn only replies to.
+    fn hear(&mut self, tx: &HomeTx, turn: &Turn, message: Option<&StoredMessage>, text: &str) -> Result<()> {
         let text = tx.redactor.redact(text);
         self.readable += 1;
-        if message.origin != MessageOrigin::Typed {
+        if message.is_none_or(|it| it.origin != MessageOrigin::Typed) {
             self.request += &format!("\n{}", prompts::outside("voice", &text));
             tx.db.mark_outside(turn.id)?;
         } else {
             self.request += &format!("\n{}", prompts::as_text(&text));
             self.said += &format!("\n{text}");
+            tx.db.note_addresses(tx.scope(turn.conversation.chat)?, &addresses_in(&text))?;
         }
-        tx.db.add_transcript(message.row, &text)
+        message.map_or(Ok(()), |it| tx.db.add_transcript(it.row, &text))
     }
 
     fn take(

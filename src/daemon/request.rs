@@ -92,7 +92,11 @@ fn overheard(tx: &HomeTx, here: Conversation, session: i64, until: i64, written:
     let start = written.lines.len();
     for message in heard.iter().rev().filter(|it| !it.text.is_empty()) {
         let Some(user) = message.user else { continue };
-        let line = tagged("heard", &[("from", &tx.name_of(user)?)], &clip(&message.text, 600));
+        let from = match &message.speaker {
+            Some(author) => format!("{}, forwarding {author}", tx.name_of(user)?),
+            None => tx.name_of(user)?,
+        };
+        let line = tagged("heard", &[("from", &from)], &clip(&message.text, 600));
         if !fits(estimate_tokens(&line)) {
             break;
         }

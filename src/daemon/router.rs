@@ -1,4 +1,5 @@
-//! Decides what an event is. Commands, taps and decisions are handled here and now; talk joins its conversation's queue.
+//! Decides what an event is. Commands, taps and decisions are handled here and now; talk joins its conversation's
+//! queue.
 
 use anyhow::Result;
 
@@ -19,6 +20,7 @@ use crate::{
     home::HomeTx,
     review::{AnswerMatch, ask_what_was_wrong, on_typed},
     text::escape_markdown,
+    web::addresses_in,
     wording::say,
 };
 
@@ -31,7 +33,13 @@ pub(super) fn route(tx: &HomeTx, event: Event) -> Result<Option<String>> {
         Event::Edit(edit) if access::admits(tx, edit.from.id, edit.conversation.chat)? => {
             let stored =
                 tx.db.message_numbered(edit.conversation.chat, edit.id)?.filter(|it| it.user == Some(edit.from.id));
-            stored.map_or(Ok(()), |it| tx.db.edit_message(it.row, &tx.redactor.redact(&edit.text)))?;
+            if let Some(stored) = stored {
+                let text = tx.redactor.redact(&edit.text);
+                tx.db.edit_message(stored.row, &text)?;
+                if stored.origin == MessageOrigin::Typed {
+                    tx.db.note_addresses(tx.scope(edit.conversation.chat)?, &addresses_in(&text))?;
+                }
+            }
         }
         Event::Reaction(reaction) if access::admits(tx, reaction.user, reaction.chat)? => {
             tx.db.set_reactions(&reaction)?;

@@ -18,6 +18,8 @@ pub(super) struct Shared {
     pub services: Services,
     pub channel: Channel,
     pub stopping: CancellationToken,
+    /// Held while a guest's task runs, so that a crowd of them can't occupy the model.
+    pub guests_task: tokio::sync::Mutex<()>,
     pub started: Time,
     pub last_poll: watch::Sender<Option<Time>>,
 }

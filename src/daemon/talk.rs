@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::{
     commands::hear_again,
     domain::{
-        event::{Attachment, AttachmentKind, Incoming},
+        event::{Attachment, AttachmentKind, ForwardOrigin, Incoming},
         ids::RequestId,
         work::{MessageOrigin, QueuedMessage, TurnOrigin, Work},
     },
@@ -47,6 +47,9 @@ pub(super) fn queue_talk(tx: &HomeTx, mut message: Incoming, after_request: Opti
     }
     let row =
         store_message(tx, &message, if message.forwarded { MessageOrigin::Forward } else { MessageOrigin::Typed })?;
+    if let Some(ForwardOrigin { author, date }) = &message.forward {
+        tx.db.set_speaker(row, &format!("{} (written {})", tx.redactor.redact(author), tx.day(*date)))?;
+    }
     let here = message.conversation;
     // In a group only one part of an album carries the mention, and it may be yet to come.
     if !message.addressed && (message.album.is_none() || message.forwarded) {
@@ -60,11 +63,14 @@ pub(super) fn queue_talk(tx: &HomeTx, mut message: Incoming, after_request: Opti
         name: it.name.as_deref().map(|name| tx.redactor.redact(name).into_owned()),
         ..it
     };
-    let (quoted, quoted_attachment) =
-        message.reply_to.map(|quoted| (quoted.text, quoted.attachment)).unwrap_or_default();
+    let is_voice = |it: &Attachment| it.kind == AttachmentKind::Voice;
+    let transcript = tx.db.answered_by(&message)?.filter(|it| it.turn.is_some() && !it.text.is_empty());
+    let (quoted, quoted_attachment) = match (message.reply_to, transcript) {
+        (Some(quoted), Some(heard)) if quoted.attachment.as_ref().is_some_and(is_voice) => (heard.text, None),
+        (quoted, _) => quoted.map(|quoted| (quoted.text, quoted.attachment)).unwrap_or_default(),
+    };
     let quoted = Some(clip(&tx.redactor.redact(&quoted), MAX_QUOTED_CHARS)).filter(|text| !text.is_empty());
-    let is_file =
-        |it: &Attachment| matches!(it.kind, AttachmentKind::Photo | AttachmentKind::Document | AttachmentKind::Audio);
+    let is_file = |it: &Attachment| !matches!(it.kind, AttachmentKind::Other(_));
     let sent_earlier = Some(message.sent_at).filter(|sent| tx.now - *sent > HELD_UP_AFTER);
     let said = QueuedMessage {
         message: row,

@@ -18,7 +18,7 @@ use crate::{
     },
     home::HomeTx,
     review::{objection_as_message, on_button},
-    store::StateKey,
+    store::{StateKey, StoredMessage},
     text::escape_markdown,
     wording::say,
 };
@@ -48,8 +48,14 @@ pub(super) fn on_tap(tx: &HomeTx, tap: &Tap) -> Result<Option<String>> {
         ButtonAction::CancelReminder(id) => reminder_taps::cancel(tx, tap, id)?,
         ButtonAction::StartReminder(id) => reminder_taps::start(tx, tap, id)?,
         ButtonAction::Snooze(turn, minutes) => once(tx, tap, reminder_taps::settle(tx, tap, turn, Some(minutes))?)?,
-        ButtonAction::ReminderDone(turn) => once(tx, tap, reminder_taps::settle(tx, tap, turn, None)?)?,
-        ButtonAction::NoteCard(id, yes) => once(tx, tap, answer_note_card(tx, tap, id, yes)?)?,
+        ButtonAction::ReminderDone(turn) => {
+            end_card(tx, tap, reminder_taps::settle(tx, tap, turn, None)?, "button.done")?
+        }
+        ButtonAction::NoteCard(id, true) => once(tx, tap, answer_note_card(tx, tap, id, true)?)?,
+        ButtonAction::NoteCard(id, false) => {
+            end_card(tx, tap, answer_note_card(tx, tap, id, false)?, "note_card.declined")?
+        }
+        ButtonAction::RemindersPage(page) => commands::reminders(tx, here, page)?.send(tx, here).map(|()| None)?,
         ButtonAction::DeleteFile(id) => commands::delete_file(tx, tap, id)?,
         _ if !owner || tx.scope(here.chat)? != Scope::Owner => not_yours,
         ButtonAction::Item(..) | ButtonAction::Confirm(..) => on_button(tx, here, press)?,
@@ -98,6 +104,17 @@ fn once(tx: &HomeTx, tap: &Tap, word: Option<String>) -> Result<Option<String>> 
     Ok(word)
 }
 
+/// The same for a tap that gets no message of its own, so the card says how it ended.
+fn end_card(tx: &HomeTx, tap: &Tap, word: Option<String>, key: &str) -> Result<Option<String>> {
+    let message = tx.db.message_numbered(tap.conversation.chat, tap.message)?.filter(|_| word.is_none());
+    if let Some(StoredMessage { post: Some(post), text, edits: 0, .. }) = message {
+        let ended = format!("{}\n\n{}", escape_markdown(&text), say!(tx, key));
+        tx.db.post(&Post::notice(tap.conversation, ended).with_action(PostAction::Edit(post)))?;
+        return Ok(None);
+    }
+    once(tx, tap, word)
+}
+
 fn tell_of_todo(
     tx: &HomeTx,
     here: Conversation,
@@ -105,7 +122,8 @@ fn tell_of_todo(
     head: &str,
     undo: Option<ButtonAction>,
 ) -> Result<Option<String>> {
-    let title = escape_markdown(&tx.db.todo(id)?.map(|todo| todo.title).unwrap_or_default());
+    let in_private = tx.db.conversation(here)?.private;
+    let title = tx.db.todo(id)?.map(|todo| escape_markdown(todo.listed_title(in_private))).unwrap_or_default();
     let keyboard = Vec::from_iter(undo.map(|undo| vec![undo.button(say!(tx, "button.undo"))]));
     tx.db.post(&Post::notice(here, format!("{}: {title}", say!(tx, head))).with_keyboard(keyboard)).map(|_| None)
 }

@@ -1,29 +1,42 @@
 //! Runs a scheduled task. It is a job, so the talk in its chat goes on meanwhile.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::shared::Shared;
 use crate::{
-    agent::{FinishedTurn, PreparedTurn},
-    budget::BudgetedModel,
+    agent::{FinishedTurn, PreparedTurn, calls_with_results, steps_of},
+    budget::{BudgetedModel, OverBudget},
     domain::{
         ids::{ChatId, ReminderId, UserId},
         work::Job,
     },
+    home::{Home, wait_for_wake},
     reminders::task,
     store,
-    store::{Purpose, Turn, TurnState},
+    store::{Purpose, Turn, TurnState, Wake},
+    text::{clip, one_line},
+    tools::TASK_FINISH,
 };
 
 pub(super) async fn run(shared: &Shared, id: ReminderId, chat: ChatId) -> Result<()> {
     let home = &shared.services.home;
+    let wakes = home.wakes.subscribe();
     let Some(turn) = home.write(move |tx| task::begin(tx, id, chat)).await? else { return Ok(()) };
-    let result = work(shared, turn.clone()).await;
+    let result = tokio::select! {
+    result = work(shared, turn.clone()) => result,
+    stopped = until_stopped(home, &turn, wakes) => return stopped,
+    };
     home.write(move |tx| {
         match result {
             Ok(finished) if finished.store(tx, &turn)? => task::finish(tx, id, &tx.db.turn(turn.id)?, finished.reply)?,
             Ok(_) => {}
             Err(error) if store::is_outage(&error) => return Err(error),
+            Err(error)
+                if error.is::<OverBudget>() && steps_of(&tx.db.turn(turn.id)?).is_none_or(|it| it.is_empty()) =>
+            {
+                tx.db.end_turn(turn.id, TurnState::Failed, None)?;
+                task::put_off(tx, id)?;
+            }
             Err(error) => {
                 let why = tx.redactor.redact(&format!("{error:#}")).into_owned();
                 tracing::warn!("task {id} failed: {why}");
@@ -45,5 +58,27 @@ async fn work(shared: &Shared, turn: Turn) -> Result<FinishedTurn> {
     // The owner's task in a group is paid for like a guest, whose id is the group's.
     let payer = if chat.is_group() && prepared.caller.is_owner { UserId(chat.0) } else { prepared.caller.turn.user };
     let model = BudgetedModel::new(home, client, Purpose::Chat, payer);
-    shared.services.agent.run(prepared, &model, None).await
+    let _slot = if prepared.caller.is_owner { None } else { Some(shared.guests_task.lock().await) };
+    let finished = shared.services.agent.run(prepared, &model, None).await?;
+    // A watch that can't reach what it watches has no news either, and must not pass for one that works.
+    let mut results = calls_with_results(&finished.steps);
+    results.retain(|(call, _)| call.name != TASK_FINISH);
+    match results.last() {
+        Some((_, Err(why)))
+            if finished.reply.text().is_empty() && results.iter().all(|(_, result)| result.is_err()) =>
+        {
+            bail!(clip(&one_line(why), 200))
+        }
+        _ => Ok(finished),
+    }
+}
+
+async fn until_stopped(home: &Home, turn: &Turn, mut wakes: tokio::sync::broadcast::Receiver<Wake>) -> Result<()> {
+    let (id, here) = (turn.id, turn.conversation);
+    loop {
+        wait_for_wake(&mut wakes, |wake| wake == Wake::Stop(here)).await;
+        if home.store.read(move |db| db.turn(id)).await?.state != TurnState::Running {
+            return Ok(());
+        }
+    }
 }

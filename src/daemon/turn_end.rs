@@ -133,7 +133,7 @@ pub(super) async fn partial_answer(
     Ok(Some(speaker.say(&model, &spoken, 0).await))
 }
 
-/// Has the owner's corrections put on cards. One that gets no card is left to the wrap-up, once the talk is quiet.
+/// Has the owner's corrections put on cards. If one may be left without, a wrap-up reads the talk once it is quiet.
 fn after_reply(tx: &HomeTx, turn: &Turn) -> Result<()> {
     if turn.origin != TurnOrigin::Message || turn.private {
         return Ok(());

@@ -10,6 +10,7 @@ mod vcard;
 
 use std::{path::PathBuf, time::Duration};
 
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -30,6 +31,10 @@ impl Reader {
     /// `program` is Examen's binary. The default is the running one.
     pub fn new(program: impl Into<PathBuf>) -> Self {
         Self { runner: ChildRunner::new(program) }
+    }
+
+    pub fn for_guest(&self) -> Self {
+        Self { runner: self.runner.for_guest() }
     }
 
     pub fn runner(&self) -> &ChildRunner {

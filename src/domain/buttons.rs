@@ -60,6 +60,7 @@ pub enum ButtonAction {
     /// An entry of a note, by the short hashes of the note's path and of its text.
     RemoveEntry(u32, u32),
     MemoryPage(u16),
+    RemindersPage(u16),
     DeleteFile(i64),
     Timezone(Tz),
     /// One of the models that were listed last, by the short hash of its name.

@@ -236,6 +236,12 @@ pub fn advice_for(file: &str, scope: Scope) -> String {
     shown[..with_entries].join("\n")
 }
 
+/// Lines of a note as one line, without their bullets and dates.
+pub fn entries_in_words(text: &str) -> String {
+    let entries = text.lines().map(|line| one_line(undated(without_bullet(line)).0));
+    entries.filter(|entry| !entry.is_empty()).collect::<Vec<_>>().join(" · ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -25,6 +25,9 @@ pub struct OutgoingFile {
     pub bytes: Vec<u8>,
     /// Shown as a picture rather than offered as a download.
     pub picture: bool,
+    /// Telegram's id of a document that is sent instead, as long as Telegram has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub original: Option<String>,
 }
 
 /// An entry of the outbox.

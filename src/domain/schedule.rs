@@ -115,11 +115,17 @@ pub fn parse_day(text: &str) -> Result<NaiveDate> {
     day.map(|(day, _)| day).context("that is not a date; write it like 2030-03-02")
 }
 
-/// The zone with this IANA name, or of this city.
+/// The zone with this IANA name, of this city, or so many whole hours from UTC.
 pub fn find_zone(text: &str) -> Option<Tz> {
     let name = one_line(text).replace(' ', "_");
     let is_city = |zone: &Tz| zone.name().rsplit('/').next().is_some_and(|city| city.eq_ignore_ascii_case(&name));
-    // The names with an offset in them count it backwards.
+    let offset = ["UTC", "GMT"]
+        .into_iter()
+        .find_map(|base| name.to_uppercase().replace('_', "").strip_prefix(base)?.parse::<i8>().ok());
+    if let Some(hours) = offset.filter(|hours| *hours != 0) {
+        // The names with an offset in them count it backwards.
+        return format!("Etc/GMT{:+}", -i32::from(hours)).parse().ok();
+    }
     let named = Tz::from_str_insensitive(&name).ok();
     named.or_else(|| chrono_tz::TZ_VARIANTS.into_iter().filter(|zone| !zone.name().starts_with("Etc/")).find(is_city))
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 
 use super::{
-    incoming::NewFile,
+    incoming::{NewFile, split_extension},
     keep::{FileOrigin, chats_sharing_files, keep},
     record::KeptFile,
     view::FileView,
@@ -32,14 +32,27 @@ impl<'a> ChatFiles<'a> {
         Ok(files)
     }
 
-    /// This chat's own file of that name. The owner's chat, whose search sees all chats, may also name another's.
+    /// This chat's own file of that name. The owner's chat, whose search sees all chats, may also name another's, with
+    /// or without that chat's id and a slash in front.
     pub fn find(&self, name: &str) -> Result<Option<KeptFile>> {
-        let wanted = stems::fold(name.trim());
-        let own = self.own()?.into_iter().find(|file| stems::fold(&file.name) == wanted);
-        if own.is_some() || self.caller.scope != Scope::Owner {
-            return Ok(own);
+        let (name, own) = (name.trim(), self.own()?);
+        let alike = |spell: fn(&str) -> String| own.iter().find(|file| spell(&file.name) == spell(name));
+        let found = alike(str::to_owned).or_else(|| alike(str::to_lowercase)).or_else(|| alike(stems::fold));
+        if found.is_some() || self.caller.scope != Scope::Owner {
+            return Ok(found.cloned());
         }
-        Ok(self.tx.db.files_named(name.trim())?.into_iter().find(|file| self.may_see(file)))
+        let (chat, name) = name.split_once('/').map_or((None, name), |(chat, name)| (Some(chat), name));
+        let is_meant = |file: &KeptFile| self.may_see(file) && chat.is_none_or(|chat| chat == file.chat.to_string());
+        Ok(self.tx.db.files_named(name)?.into_iter().find(is_meant))
+    }
+
+    /// A line for the model if a later file came under the same name, and so was given a number.
+    pub fn newer_version(&self, of: &KeptFile) -> Result<Option<String>> {
+        let (stem, extension) = split_extension(&of.name);
+        let is_numbered =
+            |name: &str| name.strip_prefix(stem)?.strip_suffix(extension)?.strip_prefix('-')?.parse::<u8>().ok();
+        let newer = self.own()?.into_iter().find(|it| it.id > of.id && is_numbered(&it.name).is_some());
+        Ok(newer.map(|it| format!("({} has a newer version, {}.)", of.name, it.name)))
     }
 
     /// The error names the latest files, which their senders named.
@@ -59,7 +72,12 @@ impl<'a> ChatFiles<'a> {
             "no text could be read from it. If it is a picture or a scan, you see it when the person replies to its message"
         );
         ensure!(offset < file.chars as usize, "its text ends at offset {}", file.chars);
-        Ok(FileView::of_text(self.tx.db, &file, offset, chars)?.for_model())
+        let text = FileView::of_text(self.tx.db, &file, offset, chars)?.for_model();
+        Ok([text].into_iter().chain(self.newer_version(&file)?).collect::<Vec<_>>().join("\n"))
+    }
+
+    pub fn text(&self, file: &KeptFile) -> Result<String> {
+        self.tx.db.file_text(file.id, 0, file.chars as usize)
     }
 
     pub fn bytes(&self, file: &KeptFile) -> Result<Vec<u8>> {
@@ -67,9 +85,9 @@ impl<'a> ChatFiles<'a> {
     }
 
     /// Keeps what a command has made. None if the quota has no room for it.
-    pub fn keep_made(&self, file: &NewFile) -> Result<Option<KeptFile>> {
+    pub fn keep_made(&self, file: &NewFile, made_from: &[i64]) -> Result<Option<KeptFile>> {
         let turn = self.tx.db.turn(self.caller.turn.id)?;
         let message = self.tx.db.messages_of_turn(turn.id)?.first().map(|it| it.row);
-        keep(self.tx, &FileOrigin { turn: &turn, message, source: None }, file)
+        keep(self.tx, &FileOrigin { turn: &turn, message, source: None, made_from }, file)
     }
 }

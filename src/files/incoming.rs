@@ -18,6 +18,8 @@ pub struct NewFile {
     pub name: String,
     pub bytes: Vec<u8>,
     pub as_photo: bool,
+    /// It held a credential, so its bytes are its text without that.
+    pub redacted: bool,
     /// What could be read of it.
     pub content: Document,
 }
@@ -52,7 +54,7 @@ pub(super) fn split_extension(name: &str) -> (&str, &str) {
 impl NewFile {
     /// One of which nothing could be read, or a picture.
     pub fn new(name: &str, bytes: Vec<u8>) -> Self {
-        Self { name: safe_name(name), bytes, as_photo: false, content: String::new().into() }
+        Self { name: safe_name(name), bytes, as_photo: false, redacted: false, content: String::new().into() }
     }
 
     /// The same with what it says. It blocks. No credential is stored, so a file that has one is kept as its redacted
@@ -63,6 +65,7 @@ impl NewFile {
             if !is_recording {
                 self.name += if document::is_packed(&self.name.to_lowercase(), "", &self.bytes) { ".txt" } else { "" };
                 self.bytes = content.text.clone().into_bytes();
+                self.redacted = true;
             }
         }
         if content.text.chars().nth(MAX_TEXT_CHARS).is_some() {

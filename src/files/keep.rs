@@ -29,6 +29,8 @@ pub struct FileOrigin<'a> {
     pub message: Option<i64>,
     /// Telegram's id of it; none if a command made it.
     pub source: Option<&'a str>,
+    /// The rows of the messages whose files a command made it from.
+    pub made_from: &'a [i64],
 }
 
 /// The owner's DM and the terminal have their files in common.
@@ -51,12 +53,12 @@ pub fn quota_bytes(tx: &HomeTx, chat: ChatId) -> Result<(u64, u64)> {
     Ok((used, (limits.guest_files_mb << 20).min(used + left_for_all)))
 }
 
-/// None if the quota has no room for it. What a command made replaces what an earlier one made under that name.
+/// None if the quota has no room for it. What a command made replaces what its turn made earlier under that name.
 pub fn keep(tx: &HomeTx, origin: &FileOrigin, file: &NewFile) -> Result<Option<KeptFile>> {
     let (db, turn, chat) = (tx.db, origin.turn, origin.turn.conversation.chat);
     let mut others = db.files_in(chats_sharing_files(tx, chat)?)?;
-    let is_replaced =
-        |it: &mut KeptFile| origin.source.is_none() && it.made && it.name == file.name && it.private == turn.private;
+    let made_in = origin.source.is_none().then_some(turn.id);
+    let is_replaced = |it: &mut KeptFile| made_in.is_some() && it.made_in == made_in && it.name == file.name;
     let replaced = others.extract_if(.., is_replaced).next();
     let (used, quota) = quota_bytes(tx, chat)?;
     if used + file.size() > quota + replaced.as_ref().map_or(0, |it| u64::from(it.bytes)) {
@@ -66,10 +68,12 @@ pub fn keep(tx: &HomeTx, origin: &FileOrigin, file: &NewFile) -> Result<Option<K
 
     let (name, Document { text, scans, unread_pages }) = (free_name(&file.name, &others), &file.content);
     let id = db.insert(
-        "INSERT INTO files (chat_id, message, user_id, name, source, as_photo, private, size, chars, unread_pages, kept_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO files (chat_id, message, user_id, name, source, made_in, made_from, redacted, as_photo, private, size,
+                            chars, unread_pages, kept_at)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         params![
-            chat, origin.message, turn.user, name, origin.source, file.as_photo, turn.private, u32::try_from(file.size())?,
+            chat, origin.message, turn.user, name, origin.source, made_in, Json(origin.made_from),
+            file.redacted, file.as_photo, turn.private, u32::try_from(file.size())?,
             sql::limit(text.chars().count()), Json(unread_pages), db.stamp()
         ],
     )?;
@@ -98,8 +102,8 @@ fn free_name(wanted: &str, others: &[KeptFile]) -> String {
     names.find(|name| !taken.contains(&name.to_lowercase())).unwrap_or_default()
 }
 
-/// Joined, they are the text again. Each ends at a paragraph, a line, a sentence or a word, if one ends in its second half.
-/// A file without text has one empty passage, by which its name is found.
+/// Joined, they are the text again. Each ends at a paragraph, a line, a sentence or a word, if one ends in its second
+/// half. A file without text has one empty passage, by which its name is found.
 fn passages(text: &str) -> Vec<&str> {
     let (mut passages, mut rest) = (Vec::new(), text);
     while let Some((limit, _)) = rest.char_indices().nth(MAX_PASSAGE_CHARS) {

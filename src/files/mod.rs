@@ -1,5 +1,5 @@
-//! The files that people send and that commands make. Each is kept in its chat's scope, in the database, so that backups
-//! hold it and it goes with its message. Its text is indexed by passage.
+//! The files that people send and that commands make. Each is kept in its chat's scope, in the database, so that
+//! backups hold it and it goes with its message. Its text is indexed by passage.
 
 mod chat;
 mod incoming;

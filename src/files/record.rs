@@ -21,8 +21,14 @@ pub struct KeptFile {
     pub chat: ChatId,
     pub user: UserId,
     pub name: String,
-    /// A command made it.
-    pub made: bool,
+    /// Telegram's id of it; none if a command made it.
+    pub source: Option<String>,
+    /// The turn whose command made it.
+    pub made_in: Option<TurnId>,
+    /// The rows of the messages that brought it, or brought the files that it was made from.
+    pub messages: Vec<i64>,
+    /// It held a credential, so only its text is kept.
+    pub redacted: bool,
     /// It is sent back as a photo, which Telegram shrinks.
     pub as_photo: bool,
     pub private: bool,
@@ -39,7 +45,13 @@ fn kept_file(row: &Row) -> rusqlite::Result<KeptFile> {
         chat: row.get("chat_id")?,
         user: row.get("user_id")?,
         name: row.get("name")?,
-        made: row.get::<_, Option<String>>("source")?.is_none(),
+        source: row.get("source")?,
+        made_in: row.get("made_in")?,
+        messages: sql::json::<Vec<i64>>(row, "made_from")?
+            .into_iter()
+            .chain(row.get::<_, Option<i64>>("message")?)
+            .collect(),
+        redacted: row.get("redacted")?,
         as_photo: row.get("as_photo")?,
         private: row.get("private")?,
         bytes: row.get("size")?,
@@ -77,6 +89,11 @@ impl Db {
         self.all("SELECT * FROM files WHERE name = ? ORDER BY id DESC", [name], kept_file)
     }
 
+    /// What commands have made since then.
+    pub fn files_made_since(&self, turn: TurnId) -> Result<Vec<KeptFile>> {
+        self.all("SELECT * FROM files WHERE made_in >= ?", [turn], kept_file)
+    }
+
     pub fn files_of_turn(&self, turn: TurnId) -> Result<Vec<KeptFile>> {
         self.all(
             "SELECT files.* FROM turn_files JOIN files ON id = file_id WHERE turn_id = ? ORDER BY id",
@@ -106,7 +123,7 @@ impl Db {
         Ok(self.count("SELECT count(*) FROM file_contents WHERE file_id = ? AND mime NOTNULL", [id])? > 0)
     }
 
-    pub(super) fn file_text(&self, id: i64, offset: usize, chars: usize) -> Result<String> {
+    pub fn file_text(&self, id: i64, offset: usize, chars: usize) -> Result<String> {
         let bounds = [offset.saturating_sub(MAX_PASSAGE_CHARS), offset.saturating_add(chars)].map(sql::limit);
         let passages: Vec<(u32, String)> = self.all(
             "SELECT file_offset, text FROM messages WHERE file_id = ? AND file_offset >= ? AND file_offset < ? ORDER BY file_offset",

@@ -11,9 +11,6 @@ use crate::{
     workspace::{RecordScrub, RecordSubject, Scrubber},
 };
 
-/// Shorter text occurs in too many unrelated places to be removed wherever it is found.
-const MIN_COPY_CHARS: usize = 8;
-
 pub(super) struct Findings {
     /// The message's own wordings. A command has none that anything repeats whole.
     wordings: Vec<String>,
@@ -57,17 +54,17 @@ impl Findings {
 
     /// For the message alone.
     pub fn message_scrubber(&self) -> Scrubber {
-        scrubber_of(&self.wordings)
+        Scrubber::of_distinctive(&self.wordings)
     }
 
     /// For the turns that had it in view, among them one that quoted a command.
     pub fn talk_scrubber(&self, uses: &MessageUses) -> Scrubber {
-        scrubber_of(uses.wordings.iter().chain(&self.texts))
+        Scrubber::of_distinctive(uses.wordings.iter().chain(&self.texts))
     }
 
     /// For what Examen itself wrote.
     pub fn record_scrubber(&self) -> Scrubber {
-        scrubber_of(self.wordings.iter().chain(&self.texts).chain(&self.examples))
+        Scrubber::of_distinctive(self.wordings.iter().chain(&self.texts).chain(&self.examples))
     }
 
     pub fn for_records(&self, tx: &HomeTx, uses: &MessageUses) -> RecordScrub {
@@ -81,8 +78,4 @@ impl Findings {
         let since = tx.day(uses.message.at.min(tx.now)) - Days::new(1);
         RecordScrub { since, shared: self.record_scrubber(), subjects, erased: self.erased.clone() }
     }
-}
-
-fn scrubber_of<'a>(texts: impl IntoIterator<Item = &'a String>) -> Scrubber {
-    Scrubber::new(BTreeSet::from_iter(texts).into_iter().filter(|text| text.chars().count() >= MIN_COPY_CHARS))
 }

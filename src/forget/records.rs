@@ -24,6 +24,7 @@ pub(super) fn erase(tx: &HomeTx, uses: &MessageUses) -> Result<()> {
     drop_quotations(tx, uses)?;
     uses.own_turns.iter().try_for_each(|turn| erase_turn(tx, *turn))?;
     tx.db.run("DELETE FROM messages WHERE id = ?", [uses.message.row])?;
+    uses.made_files.iter().try_for_each(|file| tx.db.remove_file(*file))?;
     drop_retellings(tx, uses)?;
     restart_running_viewers(tx, uses)
 }
@@ -79,6 +80,7 @@ fn erase_turn(tx: &HomeTx, turn: TurnId) -> Result<()> {
     tx.db.run("DELETE FROM outbox WHERE post ->> 'turn' = ?", [turn])?;
     tx.db.run("DELETE FROM tool_calls WHERE turn_id = ?", [turn])?;
     tx.db.run("DELETE FROM receipt_lines WHERE turn_id = ?", [turn])?;
+    tx.db.run("DELETE FROM reminders WHERE set_in = ? AND stopped_at NOTNULL", [turn])?;
     tx.db.run(
         "UPDATE turns SET state = 'withdrawn', said = '', request = '', steps = NULL, reply = NULL, work = '[]' WHERE id = ?",
         [turn],

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     home::{Home, HomeTx},
     lessons::{journal, mark_repeats_private, mark_turn_private, take_hand_edits},
-    store::{self, StoredMessage, TakeBack},
+    store::{self, StoredMessage, TakeBack, log_unless_outage},
 };
 
 /// Returns the files that could not be scrubbed. The write-ahead log holds the text until it is emptied.
@@ -37,6 +37,9 @@ pub fn make_message_private(tx: &HomeTx, message: &StoredMessage) -> Result<()> 
     }
     for turn in &uses.own_turns {
         tx.db.run("UPDATE messages SET private = 1 WHERE turn_id = ?", [turn])?;
+    }
+    for file in &uses.made_files {
+        tx.db.run("UPDATE files SET private = 1 WHERE id = ?", [file])?;
     }
     let lookups = uses.lookups.iter().map(|(_, turn)| turn);
     let mut marked: Vec<_> =
@@ -66,7 +69,7 @@ pub async fn take_back_again(home: &Home) -> Result<()> {
             TakeBack::Forget => forget_message(tx, &message).map(drop),
             TakeBack::MakePrivate => make_message_private(tx, &message),
         };
-        unless_outage(home.write(again).await, "a message was not taken back again")?;
+        log_unless_outage(home.write(again).await, "a message was not taken back again")?;
     }
     home.store.empty_log().await.map(drop)
 }
@@ -87,7 +90,7 @@ fn scrub_files(tx: &HomeTx, uses: &MessageUses, found: &Findings) -> Result<Vec<
         take_hand_edits(tx)?;
         failures = tx.files.scrub_records(&scrub);
         // A lesson that still waits gets back the words that are its own.
-        unless_outage(journal::refresh(tx), "the journal was not updated")?;
+        log_unless_outage(journal::refresh(tx), "the journal was not updated")?;
     }
     if let Err(error) = tx.files.clear_scratch() {
         failures.push(("data/scratch".into(), error));
@@ -96,12 +99,4 @@ fn scrub_files(tx: &HomeTx, uses: &MessageUses, found: &Findings) -> Result<Vec<
         tracing::warn!("{path} may still hold a message that was taken back: {error:#}");
     }
     Ok(failures.into_iter().map(|(path, _)| path).collect())
-}
-
-fn unless_outage(result: Result<()>, what: &str) -> Result<()> {
-    match result {
-        Err(error) if !store::is_outage(&error) => tracing::warn!("{what}: {error:#}"),
-        result => result?,
-    }
-    Ok(())
 }

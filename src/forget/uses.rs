@@ -18,6 +18,7 @@ use crate::{
         sql::{At, Json, topic},
     },
     text::words,
+    workspace::Scrubber,
 };
 
 /// A result shows a part of the message if it has this many of its words in a row.
@@ -45,6 +46,8 @@ pub(super) struct MessageUses {
     pub overhearing: Vec<TurnId>,
     /// The turns that were shown its file.
     pub file_readers: Vec<TurnId>,
+    /// The files that commands made from its file, or that hold its text.
+    pub made_files: Vec<i64>,
     /// The tool calls whose results showed a part of it, each with its turn.
     pub lookups: Vec<(i64, TurnId)>,
     /// All of these turns, and those that followed one of them in its session.
@@ -76,6 +79,7 @@ impl MessageUses {
                 [message.row],
                 |row| row.get(0),
             )?,
+            made_files: Vec::new(),
             lookups: Vec::new(),
             viewers: BTreeSet::new(),
             retellings: BTreeSet::new(),
@@ -85,6 +89,13 @@ impl MessageUses {
         uses.find_quotations(tx)?;
         uses.find_lookups(tx)?;
         uses.find_viewers(tx)?;
+        uses.find_made_files(tx)?;
+        if !uses.made_files.is_empty() {
+            // Whoever read one of those has seen it too.
+            uses.lookups.clear();
+            uses.find_lookups(tx)?;
+            uses.find_viewers(tx)?;
+        }
         uses.find_retellings(tx)?;
         Ok(uses)
     }
@@ -174,7 +185,7 @@ impl MessageUses {
             let had_it = match tool.as_str() {
                 _ if scope != own_scope && scope != Scope::Owner => false,
                 _ if has_file && scope == own_scope => true,
-                "file_read" | "run_command" if !has_file => false,
+                "file_read" | "run_command" if !has_file && self.made_files.is_empty() => false,
                 // A query can show it in any shape.
                 "database_query" if self.spared.is_none() => true,
                 // What an expired result showed isn't known any more.
@@ -214,6 +225,23 @@ impl MessageUses {
                 [turn],
                 |row| row.get::<_, TurnId>(0),
             )?);
+        }
+        Ok(())
+    }
+
+    /// Only the owner runs commands, so a guest's message reaches none of them.
+    fn find_made_files(&mut self, tx: &HomeTx) -> Result<()> {
+        if self.spared.is_some() {
+            return Ok(());
+        }
+        let wordings = Scrubber::of_distinctive(&self.wordings);
+        for file in tx.db.files_made_since(self.first_later_turn)? {
+            let was_in_view = file.made_in.is_some_and(|turn| self.viewers.contains(&turn));
+            if file.messages.contains(&self.message.row)
+                || was_in_view && wordings.text(&tx.db.file_text(file.id, 0, file.chars as usize)?).is_some()
+            {
+                self.made_files.push(file.id);
+            }
         }
         Ok(())
     }

@@ -16,8 +16,6 @@ use crate::{
 /// A shorter word gives nothing away, unless it has a digit.
 const MIN_TELLING_CHARS: usize = 6;
 const MIN_CODE_CHARS: usize = 4;
-const MIN_COPY_CHARS: usize = 8;
-
 /// Looks at the turns that have ended since it last ran.
 pub fn keep_repeats_private(tx: &HomeTx) -> Result<()> {
     let marks = tx.db.all(
@@ -43,7 +41,7 @@ pub fn keep_repeats_private(tx: &HomeTx) -> Result<()> {
 /// Marks those of `turns` that hold the message, or whose reply has a word that only the message could have given it.
 /// Returns them.
 pub fn mark_repeats_private(tx: &HomeTx, message: &StoredMessage, turns: &[TurnId]) -> Result<Vec<TurnId>> {
-    let scrubber = Scrubber::new(Some(&message.text).filter(|text| text.chars().count() >= MIN_COPY_CHARS));
+    let scrubber = Scrubber::of_distinctive([&message.text]);
     let is_telling = |word: &String| {
         word.chars().count() >= if word.contains(char::is_numeric) { MIN_CODE_CHARS } else { MIN_TELLING_CHARS }
     };
@@ -79,6 +77,8 @@ pub fn mark_repeats_private(tx: &HomeTx, message: &StoredMessage, turns: &[TurnI
 /// The person's own messages in that turn are no repeat, and stay as they are.
 pub fn mark_turn_private(tx: &HomeTx, turn: TurnId) -> Result<()> {
     tx.db.run("UPDATE messages SET private = 1 WHERE turn_id = ? AND direction = 'out'", [turn])?;
+    tx.db.run("UPDATE reminders SET private = 1 WHERE set_in = ?", [turn])?;
+    tx.db.run("UPDATE todos SET private = 1 WHERE set_in = ?", [turn])?;
     tx.db.run("UPDATE turns SET private = 1 WHERE id = ?", [turn]).map(drop)
 }
 

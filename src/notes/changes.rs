@@ -2,15 +2,16 @@
 
 use std::cmp::Reverse;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use url::Url;
 
 use super::{
     descriptions::{PREFERENCES, with_summary},
     find::{Passage, find_passage},
     likeness::{common_ground, telling_words},
-    reading::{base_as_read, path_in_scope},
+    reading::{base_as_read, is_by_others, path_in_scope},
     typed::is_typed,
 };
 use crate::{
@@ -19,16 +20,21 @@ use crate::{
         change::{Change, Edit, LATEST, latest_entries},
         conversation::Scope,
         lines,
+        lines::entries_in_words,
         path::{Area, HomePath},
         work::MessageOrigin,
     },
     home::HomeTx,
     lessons::{ChangePlanner, check_wording, notes_of, refuse_if_private},
+    prompts::OutsideError,
     text::{clip, frontmatter, one_line, stems, without_bullet, words},
+    trust::is_same_address,
+    web::addresses_in,
     workspace::day_of,
 };
 
 const MAX_NOTES_COMPARED: usize = 1000;
+const MAX_ITEM_WORDS: usize = 3;
 const MAX_OUTDATED_SHOWN: usize = 2;
 const MAX_DESCRIPTION_CHARS: usize = 300;
 
@@ -51,7 +57,7 @@ pub enum NoteKind {
 pub struct RememberArgs {
     kind: NoteKind,
     text: String,
-    /// The first is a fact's topic
+    /// The first is its topic
     tags: Option<Vec<String>>,
 }
 
@@ -92,12 +98,14 @@ impl<'a> Notes<'a> {
         let path = match (given.kind, caller.scope) {
             (NoteKind::Preference, Scope::Owner) => HomePath::user_notes(tx.shell_user()?),
             _ if caller.shared.contains(&HomePath::topic_notes(&topic)) => HomePath::topic_notes(&topic),
-            // In a group the person's own notes can't be read back, not even in an error, so it is kept with the group's.
+            // In a group the person's own notes can't be read back, not even in an error, so it is kept with the
+            // group's.
             (_, scope) => notes_of(scope, &topic),
         };
-        if let Some(known) =
-            self.notes_beside(&path)?.iter().find(|it| lines::says(&tx.text(it).unwrap_or_default(), &text))
-        {
+        // An item of a list may stand on several lists.
+        let compared =
+            if words(&text).len() <= MAX_ITEM_WORDS { vec![path.clone()] } else { self.notes_beside(&path)? };
+        if let Some(known) = compared.iter().find(|it| lines::says(&tx.text(it).unwrap_or_default(), &text)) {
             bail!("that is in {known} already; if this is about someone or something else, name them in the text");
         }
         let entry = match given.kind {
@@ -129,7 +137,7 @@ impl<'a> Notes<'a> {
     /// The entries that a new fact may have put out of date, the likeliest first.
     pub fn outdated_by(&self, (change, text): &NoteChange) -> Result<Vec<String>> {
         let is_new_fact = matches!(&change.edit, Edit::Append { text, .. } if lines::undated(text).1.is_some());
-        if !is_new_fact {
+        if !is_new_fact || is_by_others(self.tx, self.caller.scope, &change.path)? {
             return Ok(Vec::new());
         }
         // Stemming is the slow part, so an entry must first show how one of the words begins.
@@ -154,6 +162,22 @@ impl<'a> Notes<'a> {
         messages.retain(|it| it.origin == MessageOrigin::Typed);
         let typed: Vec<_> = messages.iter().map(|it| it.text.as_str()).collect();
         Ok(is_typed(&typed.join("\n"), change, self.tx.files.read(&change.path)?.as_deref()))
+    }
+
+    /// Whether a note that only this chat writes to names this web address.
+    pub fn name_address(&self, address: &Url) -> Result<bool> {
+        let Self { tx, caller } = *self;
+        let host = address.host_str().unwrap_or_default().trim_start_matches("www.");
+        for memory in tx.files.memories_with(caller.scope, &[])?.iter().filter(|it| it.path.is_note()) {
+            let text = tx.text(&memory.path).unwrap_or_default();
+            let mut lines = text.lines().filter(|line| line.contains(host));
+            if lines.any(|line| addresses_in(line).iter().any(|it| is_same_address(it, address)))
+                && !is_by_others(tx, caller.scope, &memory.path)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub fn replace(&self, given: ReplaceArgs) -> Result<NoteChange> {
@@ -189,7 +213,10 @@ impl<'a> Notes<'a> {
             breaks(&one_line(entry)) != breaks(&one_line(&text)) || words(entry).len() > 2 * words(&text).len()
         };
         if let Some((entry, _)) = entry.as_ref().filter(|(entry, _)| is_more(entry)) {
-            bail!("that is only part of the entry {entry:?}; give all of it, or keep the rest with memory_replace");
+            let why = anyhow!(
+                "that is only part of the entry {entry:?}; give all of it, or keep the rest with memory_replace"
+            );
+            return Err(self.quoting(&path, why));
         }
         let old = entry.map_or(text, |(_, line)| line);
         Ok((Change { path, edit: Edit::Patch { old, new: String::new() } }, String::new()))
@@ -218,7 +245,12 @@ impl<'a> Notes<'a> {
         let path = path_in_scope(caller, &given.path)?;
         let base = base_as_read(tx, caller, &path, "memory_read")?;
         let document = frontmatter::parse(&given.content);
-        let summary = clip(&one_line(document.body), 200);
+        let summary = clip(
+            &entries_in_words(
+                &Vec::from_iter(document.body.lines().map(|line| line.trim_start_matches('#'))).join("\n"),
+            ),
+            200,
+        );
         let content = match document.description {
             Some(_) => given.content.clone(),
             None => with_summary(&given.content, &path),
@@ -238,6 +270,14 @@ impl<'a> Notes<'a> {
         if !text.is_empty() {
             refuse_if_private(self.tx, self.caller)?;
         }
-        ChangePlanner::new(self.tx).change(change)
+        ChangePlanner::new(self.tx).change(change).map_err(|error| self.quoting(path, error))
+    }
+
+    /// An error that may quote the note is outside content if other people write to that note.
+    pub fn quoting(&self, path: &HomePath, error: anyhow::Error) -> anyhow::Error {
+        match is_by_others(self.tx, self.caller.scope, path) {
+            Ok(false) => error,
+            _ => OutsideError(error).into(),
+        }
     }
 }

@@ -8,6 +8,6 @@ use crate::{
 pub(super) const PREFERENCES: &str = "How this person likes things";
 
 /// A whole note, described by its first words.
-pub(super) fn with_summary(content: &str, path: &HomePath) -> String {
+pub fn with_summary(content: &str, path: &HomePath) -> String {
     frontmatter::with_description(content, path.stem(), &clip(&one_line(frontmatter::parse(content).body), 100))
 }

@@ -9,6 +9,7 @@ use crate::{
 };
 
 const NEGATION: &str = "not";
+const MAX_REMARK_WORDS: usize = 12;
 
 fn listed(heading: &str) -> BTreeSet<String> {
     prompts::piece("note-words", heading, &[]).split_whitespace().map(stems::fold).collect()
@@ -31,8 +32,15 @@ pub(super) fn telling_words(text: &str) -> Vec<String> {
     telling
 }
 
+/// Whether `said` holds `wanted`. The order matters unless it is a short remark without a negation or several numbers.
+pub(super) fn is_held(said: &[String], wanted: &[String]) -> bool {
+    let numbers = said.iter().filter(|word| word.contains(char::is_numeric)).count();
+    let is_simple = said.len() <= MAX_REMARK_WORDS && numbers <= 1 && !said.iter().any(|word| word == NEGATION);
+    stands_in(said, wanted) || is_simple && !wanted.is_empty() && wanted.iter().all(|word| said.contains(word))
+}
+
 /// Whether `wanted` stands in `said` in this order, with no negation dropped among or before those words.
-pub(super) fn stands_in(said: &[String], wanted: &[String]) -> bool {
+fn stands_in(said: &[String], wanted: &[String]) -> bool {
     let from = |start: usize| {
         let mut rest = said[start..].iter();
         wanted.iter().all(|word| rest.find(|it| *it == word || *it == NEGATION) == Some(word))

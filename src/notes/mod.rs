@@ -8,6 +8,7 @@ mod reading;
 mod typed;
 pub use self::{
     changes::{NoteChange, Notes},
+    descriptions::with_summary,
     likeness::say_the_same,
     reading::{base_as_read, has_others_lessons, is_by_others, path_in_scope, read_noting},
 };

@@ -21,7 +21,7 @@ use crate::{
     home::HomeTx,
     lessons::{Assessment, Verdict, keep_repeats_private},
     review::show_card,
-    store::{self, Turn, TurnState},
+    store::{Turn, TurnState, log_unless_outage},
 };
 
 /// The card for what the owner said in a group comes in their own chat.
@@ -81,10 +81,7 @@ impl Reflector {
 
 /// The owner's own wish gets its card even if the model fails, or the day's tokens are spent.
 fn carry_on<T>(result: Result<T>) -> Result<Option<T>> {
-    match result {
-        Err(error) if store::is_outage(&error) => Err(error),
-        result => Ok(result.inspect_err(|error| tracing::warn!("a correction was not looked at: {error:#}")).ok()),
-    }
+    log_unless_outage(result, "a correction was not looked at")
 }
 
 /// Returns the lesson to show, which is an earlier one if this only repeats it.

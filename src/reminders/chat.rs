@@ -22,6 +22,7 @@ use crate::{
     telegram::plain_text,
     text::{clip, one_line},
     trust::{CallTerms, Ruling},
+    web::addresses_in,
     wording::say,
 };
 
@@ -99,6 +100,7 @@ impl<'a> ChatReminders<'a> {
             repeat,
             until: given.until.as_deref().map(parse_day).transpose()?,
             private: caller.turn.private,
+            set_in: Some(caller.turn.id),
             exposed: terms.exposed,
 
             task: (given.task == Some(true)).then(TaskState::default),
@@ -112,7 +114,7 @@ impl<'a> ChatReminders<'a> {
         let earliest = if is_relative { due - (tx.now - asked_at) - Duration::seconds(1) } else { due };
         let is_same = |it: &Reminder| {
             (earliest..=due).contains(&it.due)
-                && *it == Reminder { id: it.id, starts: it.starts, due: it.due, ..new.clone() }
+                && *it == Reminder { id: it.id, set_in: it.set_in, starts: it.starts, due: it.due, ..new.clone() }
         };
         match existing.into_iter().find(is_same) {
             Some(same) => new = same,
@@ -123,7 +125,17 @@ impl<'a> ChatReminders<'a> {
         }
         let dates = std::iter::successors(Some(new.due), |last| new.next_after(*last)).take(3);
         let dates: Vec<_> = dates.map(|date| moment(tx, date)).collect();
-        Ok(format!("Reminder {} is set. Next: {} ({}). Tell the person when.", new.id, dates.join(", "), new.zone))
+        let mut answer =
+            format!("Reminder {} is set. Next: {} ({}). Tell the person when.", new.id, dates.join(", "), new.zone);
+        if new.task.is_some() && new.exposed && self.has_unknown_address(&text) {
+            answer += " Its runs can't open an address that you made up. Open it now with web_fetch, so that it can be permitted.";
+        }
+        Ok(answer)
+    }
+
+    fn has_unknown_address(&self, text: &str) -> bool {
+        let is_known = |address: &String| self.tx.db.is_known_address(self.caller.scope, address).unwrap_or(false);
+        text.split_whitespace().any(|word| word.contains("://") && !addresses_in(word).iter().any(is_known))
     }
 
     pub fn list(&self) -> Result<String> {

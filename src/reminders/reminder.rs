@@ -38,6 +38,8 @@ pub struct Reminder {
     pub due: Time,
     pub state: ReminderState,
     pub private: bool,
+    /// The turn that set it.
+    pub set_in: Option<TurnId>,
     /// Outside content had a part in its text or its note.
     pub exposed: bool,
 
@@ -83,6 +85,7 @@ impl Reminder {
             due,
             state: ReminderState::Active,
             private: false,
+            set_in: None,
             exposed: false,
 
             task: None,
@@ -120,6 +123,7 @@ fn reminder(row: &Row) -> rusqlite::Result<Reminder> {
         due,
         state: row.get("state")?,
         private: row.get("private")?,
+        set_in: row.get("set_in")?,
         exposed: row.get("exposed")?,
 
         task: text("note")?.map(|note| TaskState { note, failures, turn }),
@@ -147,13 +151,13 @@ impl Db {
         let (task, stopped) = (it.task.as_ref(), matches!(it.state, ReminderState::Ended | ReminderState::Cancelled));
         self.insert(
             "INSERT OR REPLACE INTO reminders (id, chat_id, topic_id, user_id, text, cron, every, until, zone, starts_at,
-                 due_at, state, stopped_at, private, exposed, note, failures, turn_id, job)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 due_at, state, stopped_at, private, exposed, note, failures, turn_id, job, set_in)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id, it.conversation.chat, topic(it.conversation), it.user, it.text, cron, every,
                 it.until.map(|day| day.to_string()), it.zone.name(), At(it.starts), At(it.due), it.state,
                 stopped.then(|| self.stamp()), it.private, it.exposed,  task.map(|task| &task.note),
-                task.map_or(0, |task| task.failures), task.and_then(|task| task.turn), it.job.as_ref().map(Json)
+                task.map_or(0, |task| task.failures), task.and_then(|task| task.turn), it.job.as_ref().map(Json), it.set_in
             ],
         )
         .map(ReminderId)

@@ -75,7 +75,8 @@ pub async fn clock_set_back(clock: &SharedClock, since: Time) {
     }
 }
 
-/// A clock that ran ahead has pushed every repeat into its own future, or past its end. Once it is set back, they return.
+/// A clock that ran ahead has pushed every repeat into its own future, or past its end. Once it is set back, they
+/// return.
 fn follow_clock(tx: &HomeTx) -> Result<()> {
     let last = tx.db.state::<Time>(StateKey::ScheduledAt)?;
     tx.db.set_state(StateKey::ScheduledAt, tx.now)?;

@@ -7,7 +7,7 @@ use crate::{
     domain::{
         buttons::ButtonAction,
         conversation::{Conversation, Scope},
-        ids::{ChatId, ReminderId, TurnId},
+        ids::{ChatId, ReminderId, TurnId, UserId},
         outgoing::Post,
         work::{MessageOrigin, TurnOrigin},
     },
@@ -21,8 +21,10 @@ use crate::{
 };
 
 const MAX_NOTE_CHARS: usize = 2000;
-/// A task that fails this often in a row is paused.
-const MAX_FAILURES: u32 = 3;
+/// After each failure in a row. The next one pauses the task.
+const RETRY_MINUTES: [i64; 2] = [15, 120];
+
+const RETRY_OVER_BUDGET: chrono::Duration = chrono::Duration::hours(1);
 /// How soon a task is looked at again while the owner has paused its chat.
 const RETRY_DURING_PAUSE: chrono::Duration = chrono::Duration::minutes(10);
 /// No conversation has a session with this number.
@@ -92,21 +94,49 @@ pub fn finish(tx: &HomeTx, id: ReminderId, turn: &Turn, news: Speech) -> Result<
     tx.db.post(&Post { origin: MessageOrigin::Reminder, ..post }).map(drop)
 }
 
-/// After a run that failed. The owner hears of it once, when the task is paused.
+/// After a run that failed, it is tried again soon. Whoever set it hears of it once, when the task is paused.
 pub fn fail(tx: &HomeTx, id: ReminderId, why: &str) -> Result<()> {
     let Some(reminder) = end_run(tx, id, |failures| failures + 1)? else { return Ok(()) };
-    let failures = reminder.task.as_ref().map_or(0, |task| task.failures);
-    if failures < MAX_FAILURES && reminder.state == ReminderState::Active {
-        return Ok(());
+    let earlier = reminder.task.as_ref().map_or(0, |task| task.failures.saturating_sub(1));
+    if let Some(minutes) = RETRY_MINUTES.get(earlier as usize) {
+        return try_again(tx, reminder, chrono::Duration::minutes(*minutes));
     }
-    let text = say!(tx, "task.paused", text = clip(&one_line(reminder.listed_text(false)), 100), why = why);
+    let text = clip(&one_line(reminder.listed_text(false)), 100);
+    // The reason may tell of the owner's setup.
+    let notice = match tx.is_owner(reminder.user)? {
+        true => Post::notice(tx.owner_conversation()?, say!(tx, "task.paused", text = text, why = why)),
+        false => Post::notice(reminder.conversation, say!(tx, "task.paused_quietly", text = text)),
+    };
     let buttons = [
         (ButtonAction::StartReminder(id), "button.start_again"),
         (ButtonAction::CancelReminder(id), "button.stop_task"),
     ];
     let row = buttons.map(|(action, key)| action.button(say!(tx, key))).to_vec();
     tx.db.save_reminder(&Reminder { state: ReminderState::Paused, ..reminder })?;
-    tx.db.post(&Post::notice(tx.owner_conversation()?, text).with_keyboard(vec![row])).map(drop)
+    tx.db.post(&notice.with_keyboard(vec![row])).map(drop)
+}
+
+/// After a run that could not begin, because others had spent the day's tokens.
+pub fn put_off(tx: &HomeTx, id: ReminderId) -> Result<()> {
+    end_run(tx, id, |failures| failures)?.map_or(Ok(()), |reminder| try_again(tx, reminder, RETRY_OVER_BUDGET))
+}
+
+fn try_again(tx: &HomeTx, reminder: Reminder, after: chrono::Duration) -> Result<()> {
+    let due = match reminder.state {
+        ReminderState::Active => reminder.due.min(tx.now + after),
+        _ => tx.now + after,
+    };
+    tx.db.save_reminder(&Reminder { due, state: ReminderState::Active, ..reminder })
+}
+
+/// Stops the runs that are under way in a conversation: all, or one person's. False if there were none.
+pub fn stop_runs(tx: &HomeTx, here: Conversation, whose: Option<UserId>) -> Result<bool> {
+    let running: Vec<TurnId> = tx.db.all("SELECT turns.id FROM reminders CROSS JOIN turns ON turns.id = turn_id
+         WHERE turns.state = 'running' AND turns.chat_id = ?1 AND turns.topic_id = ?2 AND coalesce(turns.user_id = ?3, 1)", (here.chat, crate::store::sql::topic(here), whose), |row| row.get(0))?;
+    for turn in &running {
+        tx.db.stop_turn(&tx.db.turn(*turn)?)?;
+    }
+    Ok(!running.is_empty())
 }
 
 /// None if it was cancelled meanwhile.

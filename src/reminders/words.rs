@@ -15,7 +15,7 @@ use crate::{
 
 /// Such as "tomorrow 08:00" or "Fri 6 Mar 08:00", in the owner's zone.
 pub fn moment_in_words(tx: &HomeTx, time: Time) -> String {
-    format!("{} {}", day_in_words(tx, tx.day(time)), tx.local(time).format("%H:%M"))
+    say!(tx, "date.moment", day = day_in_words(tx, tx.day(time)), time = tx.local(time).format("%H:%M"))
 }
 
 pub fn day_in_words(tx: &HomeTx, day: NaiveDate) -> String {
@@ -65,15 +65,26 @@ fn common_cron(tx: &HomeTx, cron: &str) -> Option<String> {
     let number = |field: &str| field.parse::<u32>().ok();
     if [day, month, weekdays] == ["*"; 3] {
         match (step(minute), step(hour)) {
-            (Some(count), Some(1)) => return Some(every(tx, Interval { count, unit: IntervalUnit::Minute })),
-            (None, Some(count)) if number(minute).is_some() => {
+            (Some(count), Some(1)) if 60_u32.is_multiple_of(count) => {
+                return Some(every(tx, Interval { count, unit: IntervalUnit::Minute }));
+            }
+            (Some(count @ 1..60), Some(1)) => {
+                let minutes = Vec::from_iter((0..60).step_by(count as usize).map(|minute| format!(":{minute:02}")));
+                return Some(say!(
+                    tx,
+                    "repeat.at",
+                    days = Markdown(say!(tx, "repeat.hour")),
+                    times = minutes.join(", ")
+                ));
+            }
+            (None, Some(count)) if number(minute).is_some() && 24_u32.is_multiple_of(count) => {
                 return Some(every(tx, Interval { count, unit: IntervalUnit::Hour }));
             }
             _ => {}
         }
     }
-    let at = |hour| Some(format!("{:02}:{:02}", number(hour)?, number(minute)?));
-    let times = hour.split(',').map(at).collect::<Option<Vec<_>>>()?.join(", ");
+    let (hours, minute) = (hour.split(',').map(hours_in).collect::<Option<Vec<_>>>()?.concat(), number(minute)?);
+    let times = Vec::from_iter(hours.iter().map(|hour| format!("{hour:02}:{minute:02}"))).join(", ");
     let days = match (day, month, weekdays) {
         ("*", "*", "*") => say!(tx, "repeat.day"),
         ("*", "*", _) => say!(tx, "repeat.weekdays", days = weekdays_in_words(tx, weekdays)?),
@@ -89,6 +100,17 @@ fn common_cron(tx: &HomeTx, cron: &str) -> Option<String> {
         _ => return None,
     };
     Some(say!(tx, "repeat.at", days = Markdown(days), times = times))
+}
+
+/// Of a part such as `9`, `9-17` or `*/5`.
+fn hours_in(part: &str) -> Option<Vec<u32>> {
+    let (span, step) = part.split_once('/').map_or((part, Ok(1)), |(span, step)| (span, step.parse()));
+    let (first, last) = match span {
+        "*" => ("0", "23"),
+        _ => span.split_once('-').unwrap_or((span, if span == part { span } else { "23" })),
+    };
+    let hours = Vec::from_iter((first.parse().ok()?..=last.parse().ok()?).step_by(step.ok().filter(|step| *step > 0)?));
+    Some(hours).filter(|hours| (1..=12).contains(&hours.len()))
 }
 
 fn weekdays_in_words(tx: &HomeTx, field: &str) -> Option<String> {

@@ -29,6 +29,7 @@ const BATCH_BYTES: usize = 128 << 10;
 /// Of a term that more messages hold, only the latest are read.
 const MAX_HOLDERS: usize = 2000;
 const SHORTLIST: usize = 120;
+const LEADING_PASSAGES: usize = 3;
 /// After a longer silence the talk is about something else.
 const PAUSE_HOURS: i64 = 6;
 const PRIVATE: &str = "_private";
@@ -44,8 +45,7 @@ pub struct SearchFilter {
 
 pub struct ScoredMessage {
     pub message: StoredMessage,
-    /// The sender's name if it was imported, or the name of its file.
-    pub speaker: Option<String>,
+
     /// Where in its file a passage begins.
     pub offset: Option<u32>,
     pub score: f64,
@@ -130,6 +130,17 @@ impl Db {
         }
         let age = |it: &ScoredMessage| (it.message.at, it.message.row);
         found.sort_by(|a, b| b.score.total_cmp(&a.score).then(age(b).cmp(&age(a))));
+        // One long file must not crowd out all else, so its further passages come last.
+        let mut of_file = HashMap::new();
+        let is_further = |it: &mut ScoredMessage| {
+            it.offset.is_some() && {
+                let count = of_file.entry((it.message.conversation.chat, it.message.speaker.clone())).or_insert(0);
+                *count += 1;
+                *count > LEADING_PASSAGES
+            }
+        };
+        let further: Vec<_> = found.extract_if(.., is_further).collect();
+        found.extend(further);
         found.truncate(at_most);
         Ok(found)
     }
@@ -213,14 +224,7 @@ impl Db {
                 ":everything": filter.privacy == PrivacyFilter::Everything,
                 ":except": filter.except,
             },
-            |row| {
-                Ok(ScoredMessage {
-                    message: message(row)?,
-                    speaker: row.get("speaker")?,
-                    offset: row.get("file_offset")?,
-                    score: 0.0,
-                })
-            },
+            |row| Ok(ScoredMessage { message: message(row)?, offset: row.get("file_offset")?, score: 0.0 }),
         )
     }
 

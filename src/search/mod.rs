@@ -60,6 +60,9 @@ pub enum HitSource {
         /// Where in its file a passage begins.
         #[serde(skip)]
         offset: Option<u32>,
+        /// The assistant wrote it after outside content, which it may repeat.
+        #[serde(skip)]
+        exposed: bool,
     },
     Note {
         path: HomePath,
@@ -115,14 +118,17 @@ pub async fn notes(
     Ok(hits)
 }
 
-fn hit(tx: &HomeTx, ScoredMessage { message, speaker, offset, score }: ScoredMessage) -> Result<SearchHit> {
-    let speaker = match (speaker, message.user) {
+fn hit(tx: &HomeTx, ScoredMessage { message, offset, score }: ScoredMessage) -> Result<SearchHit> {
+    let speaker = match (message.speaker, message.user) {
         (Some(name), _) => name,
         (None, Some(user)) => tx.name_of(user)?,
         (None, None) => ASSISTANT.into(),
     };
     let (chat_id, message_id) = (message.conversation.chat, message.number);
-    let place = HitSource::Message { chat_id, message_id, time: message.at, speaker, origin: message.origin, offset };
+    let reply_of = message.turn.filter(|_| message.user.is_none());
+    let exposed = reply_of.map(|turn| tx.db.turn(turn)).transpose()?.is_some_and(|turn| turn.outside);
+    let place =
+        HitSource::Message { chat_id, message_id, time: message.at, speaker, origin: message.origin, offset, exposed };
     Ok(SearchHit { text: message.text, place, score })
 }
 

@@ -4,7 +4,11 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event as MarkdownEvent, LinkType, Options, Parser, Tag as MarkdownTag, TagEnd};
 
-use crate::text::escape_markdown;
+use crate::{
+    telegram::{hidden_addresses, plain_text},
+    text::escape_markdown,
+    wording::fenced,
+};
 
 /// A link or a picture that shows a label in place of its address.
 struct LabelledLink {
@@ -42,13 +46,6 @@ fn labelled_links(markdown: &str) -> Vec<LabelledLink> {
     links
 }
 
-pub(super) fn hidden_addresses(markdown: &str) -> Vec<String> {
-    if !markdown.contains('[') {
-        return Vec::new();
-    }
-    labelled_links(markdown).into_iter().flat_map(|link| link.addresses).collect()
-}
-
 /// With the whole address written out behind the label of each link that `may_hide` doesn't pass.
 pub(super) fn with_addresses_shown(markdown: &str, may_hide: impl Fn(&str) -> bool) -> String {
     let mut shown = markdown.to_owned();
@@ -56,9 +53,13 @@ pub(super) fn with_addresses_shown(markdown: &str, may_hide: impl Fn(&str) -> bo
     {
         shown.replace_range(link.range, &escape_markdown(&format!("{} ({})", link.label, link.addresses.join(" "))));
     }
-    // Brackets around a link become a link themselves once the inner one is gone.
-    let still_hides = hidden_addresses(&shown).iter().any(|address| !may_hide(address));
-    if still_hides { escape_markdown(&shown) } else { shown }
+    // The renderer has the last word: to it, brackets around a former link or after a Windows path may be a link.
+    let is_safe = |text: &String| hidden_addresses(text).iter().all(|address| may_hide(address));
+    if is_safe(&shown) {
+        return shown;
+    }
+    let plain = plain_text(&shown);
+    Some(escape_markdown(&plain)).filter(is_safe).unwrap_or_else(|| fenced("", &plain))
 }
 
 #[cfg(test)]
@@ -79,7 +80,7 @@ mod tests {
         #![proptest_config(crate::domain::seeded())]
 
         #[test]
-        fn no_label_hides_an_address(markdown in r"(\[|\]|!|x|\(https://e\.example/s\)|\[r\]|\n\[r\]: https://e\.example/s\n|\n|\||`|\$|\\| |> ){0,14}") {
+        fn no_label_hides_an_address(markdown in r"(\[|\]|!|x|\(https://e\.example/s\)|\[r\]|\n\[r\]: https://e\.example/s\n|\n|\||`|\$|C:\\a\\|\\| |> ){0,14}") {
             for part in render(&with_addresses_shown(&markdown, |_| false)) {
                 prop_assert!(!part.html.contains("href"), "{}", part.html);
             }

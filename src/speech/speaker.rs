@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{
     held::{CheckedRule, Holding},
-    links::{hidden_addresses, with_addresses_shown},
+    links::with_addresses_shown,
     unfounded::unfounded_claims,
 };
 use crate::{
@@ -18,6 +18,7 @@ use crate::{
     home::{Home, HomeTx},
     lessons::{ChatRules, Compliance, Rule},
     store::Turn,
+    telegram::hidden_addresses,
     text::secrets::Redactor,
     wording::{Words, say},
 };
@@ -83,7 +84,9 @@ impl Speaker {
         let may_hide = home.read(move |tx| {
             let turn = tx.db.turn(turn)?;
             let scope = tx.scope(turn.conversation.chat)?;
-            addresses.retain(|it| !turn.outside || tx.db.is_known_address(scope, it).unwrap_or(false));
+            // A fragment is no part of a known address, and the page's script can read it.
+            addresses
+                .retain(|it| !turn.outside || !it.contains('#') && tx.db.is_known_address(scope, it).unwrap_or(false));
             Ok(addresses)
         });
         let may_hide = may_hide.await.unwrap_or_default();

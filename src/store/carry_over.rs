@@ -1,11 +1,12 @@
-//! What a restore must not undo: who was shut out, what was taken back, and which conversations are private.
+//! What a restore must not undo: who was shut out, what was taken back or withdrawn, and which talk is private.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rusqlite::{Connection, OptionalExtension, params_from_iter, types::Value};
+use rusqlite::{Connection, params_from_iter, types::Value};
 
 use super::{
+    copies::state_in,
     migrate::{self, read_only},
     sql::Json,
     state::StateKey,
@@ -26,6 +27,12 @@ const TAKEN_BACK: (&str, &str) = (
      ON CONFLICT DO UPDATE SET forgotten = forgotten OR ?4",
 );
 
+const WITHDRAWN: (&str, &str) = ("SELECT what FROM withdrawn", "INSERT OR IGNORE INTO withdrawn VALUES (?)");
+const WITHDRAW_AGAIN: &str = "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;
+    DELETE FROM shared_notes WHERE json_array('share', chat_id, path) IN withdrawn;
+    DELETE FROM permits WHERE json_array('permit', chat_id, subject) IN withdrawn;
+    DELETE FROM files WHERE json_array('file', id, kept_at) IN withdrawn;";
+
 pub struct CarriedOver {
     /// There was an old database, and all of this could be read from it.
     pub is_complete: bool,
@@ -42,10 +49,13 @@ pub fn carry_over(old: &[PathBuf], new: &Path) -> Result<CarriedOver> {
             is_complete = false;
             continue;
         };
-        for (select, insert) in [DENIED, PRIVATE_CONVERSATIONS, TAKEN_BACK] {
+        for (select, insert) in [DENIED, PRIVATE_CONVERSATIONS, TAKEN_BACK, WITHDRAWN] {
             let mut rows = Vec::new();
             is_complete &= read_rows(&old, select, &mut rows).is_ok();
-            if select == TAKEN_BACK.0 && !rows.is_empty() && migrate::version(&new)? < SINCE_FORMAT {
+            if [TAKEN_BACK.0, WITHDRAWN.0].contains(&select)
+                && !rows.is_empty()
+                && migrate::version(&new)? < SINCE_FORMAT
+            {
                 migrate::upgrade(&mut new)?;
             }
             let transaction = new.transaction()?;
@@ -60,8 +70,12 @@ pub fn carry_over(old: &[PathBuf], new: &Path) -> Result<CarriedOver> {
             Err(_) => is_complete = false,
         }
     }
-    let has_messages_to_take_back = migrate::version(&new)? >= SINCE_FORMAT
-        && new.query_row(&format!("SELECT EXISTS (SELECT 1 FROM {OUTSTANDING})"), [], |row| row.get(0))?;
+    let has_tables = migrate::version(&new)? >= SINCE_FORMAT;
+    if has_tables {
+        new.execute_batch(WITHDRAW_AGAIN)?;
+    }
+    let has_messages_to_take_back =
+        has_tables && new.query_row(&format!("SELECT EXISTS (SELECT 1 FROM {OUTSTANDING})"), [], |row| row.get(0))?;
     new.close().map_err(|(_, error)| error)?;
     Ok(CarriedOver { is_complete, has_messages_to_take_back })
 }
@@ -79,9 +93,7 @@ fn read_rows(sql: &Connection, select: &str, into: &mut Vec<Vec<Value>>) -> Resu
 
 /// The policy chosen with `/policy`, and the setting that it outranks.
 fn chosen_policy(sql: &Connection) -> Result<Option<(Policy, Policy)>> {
-    let key = <&str>::from(StateKey::Policy);
-    let stored = sql.query_row("SELECT value FROM state WHERE key = ?", [key], |row| row.get::<_, Json<_>>(0));
-    Ok(stored.optional()?.map(|json| json.0))
+    state_in(sql, StateKey::Policy)
 }
 
 fn keep_if_stricter(new: &Connection, (chosen, setting): (Policy, Policy)) -> Result<()> {

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rusqlite::{Connection, OptionalExtension};
+use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
 use super::{
@@ -14,7 +15,7 @@ use super::{
     taken_back,
     worker::Store,
 };
-use crate::domain::ids::UserId;
+use crate::{config::Choices, domain::ids::UserId};
 
 /// The database as it was at one moment, while other work goes on.
 pub struct DbSnapshot {
@@ -51,7 +52,14 @@ pub struct DbCondition {
     pub format: usize,
     /// It will be migrated when it is next opened.
     pub outdated: bool,
-    pub paired_owner: Option<UserId>,
+    pub stored: StoredSetup,
+}
+
+/// What pairing and the chat commands have added to the settings.
+#[derive(Default)]
+pub struct StoredSetup {
+    pub owner: Option<UserId>,
+    pub choices: Choices,
 }
 
 /// Reads the whole database, and fails if it is damaged or of a newer format. Blocks.
@@ -60,13 +68,22 @@ pub fn examine(path: &Path) -> Result<DbCondition> {
         let sql = read_only(path)?;
         let format = migrate::known_version(&sql)?;
         ensure!(is_sound(&sql)?, Outage::Damaged.remedy());
-        let owner = || {
-            sql.query_row("SELECT value FROM state WHERE key = ?", [<&str>::from(StateKey::Owner)], |row| row.get(0))
+        let stored = match format {
+            0 => StoredSetup::default(),
+            _ => StoredSetup {
+                owner: state_in(&sql, StateKey::Owner)?,
+                choices: state_in(&sql, StateKey::Choices)?.unwrap_or_default(),
+            },
         };
-        let owner: Option<Json<UserId>> = if format > 0 { owner().optional()? } else { None };
-        Ok(DbCondition { format, outdated: format < migrate::FORMAT, paired_owner: owner.map(|json| json.0) })
+        Ok(DbCondition { format, outdated: format < migrate::FORMAT, stored })
     };
     read().map_err(explain)
+}
+
+pub(super) fn state_in<T: DeserializeOwned>(sql: &Connection, key: StateKey) -> Result<Option<T>> {
+    let stored =
+        sql.query_row("SELECT value FROM state WHERE key = ?", [<&str>::from(key)], |row| row.get::<_, Json<T>>(0));
+    Ok(stored.optional()?.map(|json| json.0))
 }
 
 /// Checks a backup's database and empties its queues, whose work was done long ago. Returns how many

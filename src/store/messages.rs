@@ -47,6 +47,8 @@ pub struct StoredMessage {
     pub session: i64,
     pub number: MessageId,
     pub user: Option<UserId>,
+    /// Who first wrote what was imported or forwarded; for a passage, the name of its file.
+    pub speaker: Option<String>,
     pub origin: MessageOrigin,
     pub text: String,
     pub at: Time,
@@ -72,6 +74,7 @@ pub(crate) fn message(row: &Row) -> rusqlite::Result<StoredMessage> {
         session: row.get("session")?,
         number: row.get("message_id")?,
         user: row.get("user_id")?,
+        speaker: row.get("speaker")?,
         origin: row.get("origin")?,
         text: row.get("text")?,
         at: sql::time(row, "timestamp")?,
@@ -148,6 +151,10 @@ impl Db {
         .map(drop)
     }
 
+    pub fn set_speaker(&self, row: i64, speaker: &str) -> Result<()> {
+        self.run("UPDATE messages SET speaker = ? WHERE id = ?", (speaker, row)).map(drop)
+    }
+
     pub fn remove_message(&self, row: i64) -> Result<()> {
         self.run("DELETE FROM messages WHERE id = ?", [row]).map(drop)
     }
@@ -201,8 +208,9 @@ impl Db {
         self.run("UPDATE messages SET turn_id = ? WHERE id = ?", (turn, row)).map(drop)
     }
 
-    /// The newest message of this origin that holds one of the spellings of a quote and that `accept` takes, in one chat
-    /// or in any. Comparing a quote is slow, so an older message is compared only if it has the quote's longest words.
+    /// The newest message of this origin that holds one of the spellings of a quote and that `accept` takes, in one
+    /// chat or in any. Comparing a quote is slow, so an older message is compared only if it has the quote's longest
+    /// words.
     pub fn find_evidence(
         &self,
         chat: Option<ChatId>,

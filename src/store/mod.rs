@@ -29,11 +29,11 @@ pub(crate) use self::messages::message;
 pub use self::{
     carry_over::{CarriedOver, carry_over},
     conversations::ConversationState,
-    copies::{DbCondition, DbSnapshot, examine, prepare_restored},
+    copies::{DbCondition, DbSnapshot, StoredSetup, examine, prepare_restored},
     imports::{ImportedMessage, MessageIdentity},
     messages::{NewMessage, StoredMessage},
     migrate::NewerFormat,
-    outage::{Outage, is_outage},
+    outage::{Outage, is_outage, log_unless_outage},
     query::{PrivacyFilter, RunQuery},
     queues::{QueuedJob, QueuedPost, QueuedWork},
     receipts::ReceiptLine,

@@ -47,3 +47,11 @@ pub(super) fn explain(error: anyhow::Error) -> anyhow::Error {
         None => error,
     }
 }
+
+/// Logs any failure but an outage, which is passed on so that the work is tried again.
+pub fn log_unless_outage<T>(result: anyhow::Result<T>, what: &str) -> anyhow::Result<Option<T>> {
+    match result {
+        Err(error) if is_outage(&error) => Err(error),
+        result => Ok(result.inspect_err(|error| tracing::warn!("{what}: {error:#}")).ok()),
+    }
+}

@@ -153,8 +153,8 @@ impl Db {
         self.run("UPDATE turns SET outside = 1 WHERE id = ?", [id]).map(drop)
     }
 
-    /// Ends a running turn, takes its work off the inbox, removes its progress line and sends its receipt. False if it had
-    /// ended already.
+    /// Ends a running turn, takes its work off the inbox, removes its progress line and sends its receipt. False if it
+    /// had ended already.
     pub fn end_turn(&self, id: TurnId, state: TurnState, reply: Option<&str>) -> Result<bool> {
         self.run("DELETE FROM inbox WHERE turn_id = ?", [id])?;
         let ended = self.one(

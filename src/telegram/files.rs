@@ -1,5 +1,6 @@
 //! Files to and from Telegram.
 
+use anyhow::Result;
 use reqwest::multipart::{self, Form};
 use serde::Deserialize;
 use teloxide::{payloads::GetFile, types::FileId};
@@ -50,6 +51,7 @@ impl Telegram {
 
     async fn upload(&self, to: Conversation, file: &OutgoingFile, caption: &Part) -> Result<MessageId, Failure> {
         let mut details = OptionalDetails::of(to);
+        let mut original = file.original.clone();
         let mut as_photo = file.picture && file.bytes.len() <= MAX_PHOTO_BYTES;
         loop {
             let (method, field) = if as_photo { ("sendPhoto", "photo") } else { ("sendDocument", "document") };
@@ -61,9 +63,11 @@ impl Telegram {
                 form = form.text("parse_mode", "HTML");
             }
             let content = multipart::Part::bytes(file.bytes.clone()).file_name(file_name(&file.name));
+            let content = original.clone().map_or(content, multipart::Part::text);
             let form = form.text("caption", details.text(caption).to_owned()).part(field, content);
             match self.transport.upload(method, form).await {
                 Ok(SentMessage { message_id }) => return Ok(message_id),
+                Err(failure) if original.is_some() && failure.refuses(&["file"]) => original = None,
                 Err(failure) if as_photo && failure.refuses(BAD_PHOTO) => as_photo = false,
                 Err(failure) => details.drop_refused(failure)?,
             }

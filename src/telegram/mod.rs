@@ -19,5 +19,5 @@ pub use self::{
     inbound::{Me, Update},
     outbound::SendOptions,
     reaction::is_reaction,
-    render::{Part, plain_text, render},
+    render::{Part, hidden_addresses, plain_text, render},
 };

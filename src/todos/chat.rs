@@ -6,11 +6,11 @@ use serde::Deserialize;
 
 use super::todo::Todo;
 use crate::{
-    domain::{buttons::ButtonAction, ids::TurnId, schedule::parse_day},
+    domain::{buttons::ButtonAction, schedule::parse_day},
     home::HomeTx,
     lessons::{Severity, check_wording},
     prompts,
-    store::ReceiptLine,
+    store::{ReceiptLine, Turn},
     text::{fingerprint, one_line},
     trust::{CallTerms, Ruling},
     wording::say,
@@ -38,31 +38,35 @@ pub struct UpdateTodoArgs {
 
 pub struct ChatTodos<'a> {
     tx: &'a HomeTx<'a>,
-    turn: TurnId,
+    turn: &'a Turn,
     terms: CallTerms,
 }
 
 impl<'a> ChatTodos<'a> {
-    pub fn new(tx: &'a HomeTx<'a>, turn: TurnId, terms: CallTerms) -> Self {
+    pub fn new(tx: &'a HomeTx<'a>, turn: &'a Turn, terms: CallTerms) -> Self {
         Self { tx, turn, terms }
     }
 
     pub fn create(&self, given: CreateTodoArgs) -> Result<String> {
         let (title, due) = (self.title(&given.title)?, given.due.as_deref().map(parse_day).transpose()?);
         let open = self.tx.db.open_todos()?;
-        if let Some(same) = open.iter().find(|it| fingerprint(&it.title) == fingerprint(&title)) {
+        if let Some(same) =
+            open.iter().find(|it| fingerprint(it.listed_title(self.turn.private)) == fingerprint(&title))
+        {
             bail!("that is todo {} already; change it with todo_update", same.id);
         }
         ensure!(open.len() < MAX_OPEN, "{MAX_OPEN} todos are open; close some first");
         let id = self.tx.db.add_todo(&title, given.priority.unwrap_or_default(), None, &[])?;
-        self.tx.db.save_todo(&Todo { due, exposed: self.terms.exposed, ..self.find(id)? })?;
-        self.receipt("todos.added", &title, ButtonAction::CloseTodo(id))?;
+        self.tx.db.save_todo(&Todo { due, ..self.titled(self.find(id)?, title.clone()) })?;
+        let shown = due.map_or(title.clone(), |day| format!("{title} ({day})"));
+        self.receipt("todos.added", &shown, ButtonAction::CloseTodo(id))?;
         Ok(format!("Todo {id} is on the owner's list (/todos). It sends no reminder."))
     }
 
     pub fn list(&self) -> Result<String> {
         let line = |todo: Todo| {
-            let title = if todo.exposed { prompts::outside("todo", &todo.title) } else { todo.title };
+            let title = todo.listed_title(self.turn.private);
+            let title = if todo.exposed { prompts::outside("todo", title) } else { title.into() };
             format!("{}. {title}{}", todo.id, todo.due.map(|day| format!(" (due {day})")).unwrap_or_default())
         };
         let lines: Vec<_> = self.tx.db.open_todos()?.into_iter().map(line).collect();
@@ -81,25 +85,38 @@ impl<'a> ChatTodos<'a> {
         let is_changed = (&title, due) != (&old.title, old.due);
         ensure!(is_changed || given.done.is_some(), "nothing is to change; give done, or another title or due");
         if is_changed {
-            let exposed = old.exposed || self.terms.exposed && title != old.title;
-            let new = Todo { title, due, exposed, ..old.clone() };
+            let new = Todo { due, ..if title == old.title { old.clone() } else { self.titled(old.clone(), title) } };
             db.save_todo(&new)?;
             if self.terms.ruling == Ruling::WithReceipt {
-                let [from, to] = [&old, &new].map(|it| [Some(it.title.clone()), it.due.map(|day| day.to_string())]);
+                let [from, to] = [&old, &new]
+                    .map(|it| [Some(it.listed_title(self.turn.private).to_owned()), it.due.map(|day| day.to_string())]);
                 let text =
                     [from, to].map(|parts| parts.into_iter().flatten().collect::<Vec<_>>().join(", ")).join(" → ");
                 let line = ReceiptLine { head: say!(self.tx, "todos.changed"), text, undo: None, decision: None };
-                db.add_to_receipt(self.turn, &[line])?;
+                db.add_to_receipt(self.turn.id, &[line])?;
             }
         }
         match given.done {
-            Some(true) if db.close_todo(id)? => self.receipt("todos.done", &old.title, ButtonAction::ReopenTodo(id))?,
+            Some(true) if db.close_todo(id)? => {
+                self.receipt("todos.done", old.listed_title(self.turn.private), ButtonAction::ReopenTodo(id))?
+            }
             Some(false) if db.reopen_todo(id)? => {
-                self.receipt("todos.added", &old.title, ButtonAction::CloseTodo(id))?
+                self.receipt("todos.added", old.listed_title(self.turn.private), ButtonAction::CloseTodo(id))?
             }
             _ => {}
         }
         Ok(format!("Todo {id} is {}.", if given.done == Some(true) { "closed" } else { "changed" }))
+    }
+
+    /// With a title that this turn wrote.
+    fn titled(&self, todo: Todo, title: String) -> Todo {
+        Todo {
+            title,
+            exposed: todo.exposed || self.terms.exposed,
+            private: self.turn.private,
+            set_in: Some(self.turn.id),
+            ..todo
+        }
     }
 
     fn find(&self, id: i64) -> Result<Todo> {
@@ -117,7 +134,7 @@ impl<'a> ChatTodos<'a> {
 
     fn receipt(&self, key: &str, title: &str, undo: ButtonAction) -> Result<()> {
         match self.terms.ruling {
-            Ruling::WithReceipt => self.tx.add_to_receipt(self.turn, say!(self.tx, key), title, undo),
+            Ruling::WithReceipt => self.tx.add_to_receipt(self.turn.id, say!(self.tx, key), title, undo),
             _ => Ok(()),
         }
     }

@@ -6,7 +6,10 @@ use rusqlite::Row;
 use serde::Serialize;
 
 use crate::{
-    domain::{clock::Time, ids::LessonId},
+    domain::{
+        clock::Time,
+        ids::{LessonId, TurnId},
+    },
     lessons::Severity,
     store::{
         Db, sql,
@@ -26,7 +29,19 @@ pub struct Todo {
     /// Outside content had a part in its title.
     #[serde(skip)]
     pub exposed: bool,
+    #[serde(skip)]
+    pub private: bool,
+    /// The turn that wrote its title.
+    #[serde(skip)]
+    pub set_in: Option<TurnId>,
     pub created_at: Time,
+}
+
+impl Todo {
+    /// Learning reads what isn't private, so there a private todo has no words.
+    pub fn listed_title(&self, in_private: bool) -> &str {
+        if self.private && !in_private { "🔒" } else { &self.title }
+    }
 }
 
 fn todo(row: &Row) -> rusqlite::Result<Todo> {
@@ -38,6 +53,8 @@ fn todo(row: &Row) -> rusqlite::Result<Todo> {
         sources: sql::json(row, "sources")?,
         due: row.get::<_, Option<String>>("due")?.and_then(|day| day.parse().ok()),
         exposed: row.get("exposed")?,
+        private: row.get("private")?,
+        set_in: row.get("set_in")?,
         created_at: sql::time(row, "created_at")?,
     })
 }
@@ -66,8 +83,8 @@ impl Db {
     pub(super) fn save_todo(&self, todo: &Todo) -> Result<()> {
         let due = todo.due.map(|day| day.to_string());
         self.run(
-            "UPDATE todos SET title = ?, due = ?, exposed = ? WHERE id = ?",
-            (&todo.title, due, todo.exposed, todo.id),
+            "UPDATE todos SET title = ?, due = ?, exposed = ?, private = ?, set_in = ? WHERE id = ?",
+            (&todo.title, due, todo.exposed, todo.private, todo.set_in, todo.id),
         )
         .map(drop)
     }

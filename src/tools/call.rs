@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use async_trait::async_trait;
 use serde_json::Value;
 use tokio::sync::watch;
@@ -118,6 +118,10 @@ impl PendingCall {
         db.end_call(self.id, outcome)
     }
 
+    pub fn ruling(&self) -> Ruling {
+        self.terms.ruling
+    }
+
     pub fn caller(&self) -> &Caller {
         &self.turn.caller
     }
@@ -195,7 +199,7 @@ impl PendingCall {
         self.services.decisions.apply_pending().await?;
         home.write(move |tx| {
             if let Some(problem) = self.services.decisions.problem_of(tx, decision)? {
-                bail!(problem);
+                return Err(Notes::new(tx, self.caller()).quoting(&path, anyhow!(problem)));
             }
             // The model knows all of a file that it has just written whole.
             if matches!(edit, Edit::Replace { .. }) {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::{call::PendingCall, context::ToolContext, rights::Rights, toolbox::Toolbox};
 use crate::{
+    document,
     files::{NewFile, picture_type, safe_name},
     prompts, sandbox,
     sandbox::{Sandbox, Script},
@@ -37,11 +38,15 @@ struct ScriptInputs {
     files: Vec<(String, Vec<u8>)>,
     /// One of them is a kept file, so the output is outside content.
     outside: bool,
+    /// The rows of the messages that those came from.
+    messages: BTreeSet<i64>,
+    /// For the model.
+    notes: Vec<String>,
 }
 
 async fn run(sandbox: Sandbox, hidden: Vec<PathBuf>, call: PendingCall, given: RunArgs) -> Result<String> {
     ensure!(!given.command.trim().is_empty(), "the command is empty; write a shell command");
-    let ScriptInputs { files, outside } =
+    let ScriptInputs { files, outside, messages, notes } =
         call.read(move |context| inputs(context, &given.files.unwrap_or_default())).await?;
     let output = sandbox.run(Script { command: given.command, files, hidden }).await?;
     let redactor = call.redactor();
@@ -50,9 +55,12 @@ async fn run(sandbox: Sandbox, hidden: Vec<PathBuf>, call: PendingCall, given: R
     })
     .await?;
     call.finish(move |context| {
-        let mut lines = vec![output.text];
+        let (mut lines, messages) = ([vec![output.text], notes].concat(), Vec::from_iter(messages));
         for file in made {
-            lines.push(match context.files().keep_made(&file)? {
+            lines.push(match context.files().keep_made(&file, &messages)? {
+                Some(kept) if kept.redacted => {
+                    format!("(Made {}. It held a password or a key, and is kept without that. Say so.)", kept.name)
+                }
                 Some(kept) => format!("(Made {}, which is kept. telegram_send_file sends it.)", kept.name),
                 None => format!(
                     "({} was not kept: the quota for files is full. The owner can delete some with /files.)",
@@ -74,8 +82,16 @@ fn inputs(context: &ToolContext, names: &[String]) -> Result<ScriptInputs> {
             Some(skill) => inputs.files.extend(context.skill_contents(skill)?),
             None => {
                 let file = context.files().require(name)?;
-                inputs.files.push((safe_name(name), context.files().bytes(&file)?));
+                let (name, bytes) = (safe_name(name), context.files().bytes(&file)?);
+                // The machine may have no program that reads its format.
+                if file.chars > 0 && document::is_packed(&name.to_lowercase(), "", &bytes) {
+                    inputs.notes.push(format!("({name}.txt, beside {name}, has its text.)"));
+                    inputs.files.push((format!("{name}.txt"), context.files().text(&file)?.into_bytes()));
+                }
+                inputs.files.push((name, bytes));
                 inputs.outside = true;
+                inputs.notes.extend(context.files().newer_version(&file)?);
+                inputs.messages.extend(file.messages);
             }
         }
         let bytes: usize = inputs.files.iter().map(|(_, bytes)| bytes.len()).sum();
@@ -93,5 +109,5 @@ fn made_file((name, bytes): (String, Vec<u8>), redactor: &Redactor) -> NewFile {
         .unwrap_or_default()
         .to_owned();
     let as_photo = matches!(picture_type(&bytes), Some("image/png" | "image/jpeg"));
-    NewFile { as_photo, ..NewFile::new(&name, bytes) }.with_content(text.into(), redactor, false)
+    NewFile { as_photo, ..NewFile::new(&name.replace('/', "-"), bytes) }.with_content(text.into(), redactor, false)
 }

@@ -121,7 +121,7 @@ impl<'a> ToolContext<'a> {
     }
 
     pub fn todos(&self) -> ChatTodos<'a> {
-        ChatTodos::new(self.tx, self.caller.turn.id, self.terms)
+        ChatTodos::new(self.tx, &self.caller.turn, self.terms)
     }
 
     pub fn leave_task_note(&self, note: &str) -> Result<()> {

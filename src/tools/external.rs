@@ -20,7 +20,7 @@ use crate::{
     llm::ToolSpec,
     mcp::{Mcp, McpAsk, McpTool},
     prompts::OutsideError,
-    trust::ToolKind,
+    trust::{Ruling, ToolKind},
     web::Web,
 };
 
@@ -51,6 +51,8 @@ pub fn add(tools: &mut Toolbox, settings: &Settings, web: Web) {
 }
 
 async fn fetch(web: Web, call: PendingCall, given: FetchArgs) -> Result<String> {
+    let web = if call.caller().is_owner { web } else { web.for_guest() };
+    let web = if call.ruling() == Ruling::WithinSite { web.within_site() } else { web };
     let page = web.fetch(&given.url, call.caller().scope == Scope::Owner).await?;
     let offset = given.offset.unwrap_or(0);
     let mut rest = page.text.chars().skip(offset);

@@ -37,6 +37,7 @@ struct SendFileArgs {
 fn send(context: &ToolContext, given: SendFileArgs) -> Result<String> {
     let redacted = |text: &str| context.redactor().redact(text).into_owned().into_bytes();
     let is_path = ["memories/", "skills/"].iter().any(|folder| given.name.trim_start_matches("./").starts_with(folder));
+    let (mut original, mut newer) = (None, None);
     let (name, bytes, picture) = match given.content {
         Some(content) => (given.name, redacted(&content), false),
         None if is_path => {
@@ -57,10 +58,15 @@ fn send(context: &ToolContext, given: SendFileArgs) -> Result<String> {
         }
         None => {
             let file = context.files().require(&given.name)?;
+            original = file.source.clone().filter(|_| file.redacted);
+            newer = context.files().newer_version(&file)?;
             (file.name.clone(), context.files().bytes(&file)?, file.as_photo)
         }
     };
     ensure!(!bytes.is_empty(), "the file is empty; give its content");
-    context.post(Speech::default(), PostAction::SendFile(OutgoingFile { name: safe_name(&name), bytes, picture }))?;
-    Ok("Sent. Say so in a few words at most.".into())
+    context.post(
+        Speech::default(),
+        PostAction::SendFile(OutgoingFile { name: safe_name(&name), bytes, picture, original }),
+    )?;
+    Ok(format!("Sent. Say so in a few words at most. {}", newer.unwrap_or_default()).trim_end().into())
 }

@@ -11,7 +11,8 @@ use crate::{
 };
 
 pub fn add(tools: &mut Toolbox) {
-    let rights = Rights::ALWAYS.essential().with_learning_arguments(&["signal", "severity", "tag", "same_as"]);
+    let rights =
+        Rights::ALWAYS.essential().with_learning_arguments(&["trigger", "signal", "severity", "tag", "same_as"]);
     tools.add_transactional("lesson_record", rights, record);
     tools.add_transactional("lesson_list", Rights::ALWAYS.owner_alone(), |context, _: NoArguments| context.learned());
 
@@ -28,15 +29,16 @@ struct RecordLessonArgs {
     fix: String,
     /// The person's exact words
     quote: String,
+    /// When it applies
     trigger: Option<String>,
     signal: Option<Signal>,
     severity: Option<Severity>,
     tag: Option<Tag>,
     /// Id of the lesson it repeats
     same_as: Option<i64>,
-    /// Words of the reply, if not the last
+    /// Words of an earlier reply
     about: Option<String>,
-    /// YYYY-MM-DD, if it ends
+    /// YYYY-MM-DD, if any
     until: Option<String>,
 }
 

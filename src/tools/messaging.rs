@@ -23,8 +23,8 @@ pub fn add(tools: &mut Toolbox) {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct SendArgs {
-    pub text: String,
+struct SendArgs {
+    text: String,
 }
 
 async fn send(call: PendingCall, given: SendArgs) -> Result<String> {

@@ -26,8 +26,8 @@ mod toolbox;
 pub use self::{
     assemble::{local_toolbox, toolbox},
     call::{DecisionQueue, RunningTurn},
-    messaging::{SEND_MESSAGE, SendArgs},
-    reminders::{FinishTaskArgs, TASK_FINISH},
+    messaging::SEND_MESSAGE,
+    reminders::TASK_FINISH,
     rights::Rights,
     toolbox::Toolbox,
 };

@@ -4,17 +4,21 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
+use url::Url;
 
 use crate::{
     access::Caller,
     domain::{
         buttons::ButtonAction,
         conversation::Scope,
-        outgoing::{Keyboard, Post},
-        work::{TurnOrigin, Work},
+        ids::PostId,
+        outgoing::{Keyboard, Post, PostAction},
+        work::{MessageOrigin, TurnOrigin, Work},
     },
     home::{Home, HomeTx, wait_for_wake},
-    store::{Db, Turn, Wake},
+    notes::Notes,
+    store::{Turn, Wake},
+    text::words,
     trust::{Permit, Ruling, Situation, ToolKind, ruling},
     web::parse_address,
     wording::{Markdown, fenced, say},
@@ -44,29 +48,35 @@ impl CallToClear<'_> {
             (None, ToolKind::Remote(_)) => Some(Permit::Tool(self.tool.into())),
             _ => None,
         };
-        let address = address.map(String::from);
+
         let owner_is_asking = self.caller.is_owner && self.caller.turn.origin == TurnOrigin::Message;
-        let cleared = self.is_cleared(address.clone(), permit.clone()).await?;
-        let ruling = ruling(kind, Situation { exposed, owner_is_asking, cleared });
+        let (known, permitted) = self.clearances(address.clone().filter(|_| exposed), permit.clone()).await?;
+        let ruling = ruling(kind, Situation { exposed, owner_is_asking, known, permitted });
         match ruling {
             Ruling::Refuse => bail!(
                 "after outside content, only an address that a person typed, a search found or a page links to can be opened; search for it instead"
             ),
             _ if must_confirm => self.ask_owner(None, None).await?,
-            Ruling::AskOwner => self.ask_owner(address, permit).await?,
+            Ruling::AskOwner => self.ask_owner(address.map(String::from), permit).await?,
             _ => {}
         }
         Ok(ruling)
     }
 
-    async fn is_cleared(&self, address: Option<String>, permit: Option<Permit>) -> Result<bool> {
-        let Some(permit) = permit else { return Ok(false) };
-        let scope = self.caller.scope;
-        let is_cleared = move |db: &Db| {
-            Ok(db.has_permit(scope, &permit)?
-                || address.map_or(Ok(false), |address| db.is_known_address(scope, &address))?)
+    /// Whether the address is known, and whether the owner has given this permit.
+    async fn clearances(&self, address: Option<Url>, permit: Option<Permit>) -> Result<(bool, bool)> {
+        let Some(permit) = permit else { return Ok((false, false)) };
+        let caller = self.caller.clone();
+        let look_up = move |tx: &HomeTx| {
+            let known = match address {
+                Some(url) => {
+                    tx.db.is_known_address(caller.scope, url.as_str())? || Notes::new(tx, &caller).name_address(&url)?
+                }
+                None => false,
+            };
+            Ok((known, tx.db.has_permit(caller.scope, &permit)?))
         };
-        self.home.store.read(is_cleared).await
+        self.home.read(look_up).await
     }
 
     /// `permit` is what "Always" would grant.
@@ -88,26 +98,33 @@ impl CallToClear<'_> {
             if caller.scope != Scope::Owner {
                 text = format!("{text}\n{}", say!(tx, "permit.asker", who = tx.name_of(caller.turn.user)?));
             }
-            let to = if caller.scope == Scope::Owner { caller.turn.conversation } else { tx.owner_conversation()? };
-            tx.db.post(&Post::notice(to, text).with_keyboard(buttons(tx, row, permit)?)).map(drop)
+            let card = match caller.scope {
+                Scope::Owner => Post { turn: Some(caller.turn.id), ..Post::notice(caller.turn.conversation, text) },
+                _ => Post::notice(tx.owner_conversation()?, text),
+            };
+            Ok((tx.db.post(&card.clone().with_keyboard(buttons(tx, row, permit)?))?, card))
         };
-        self.home.write(ask).await?;
-
+        let (post, card) = self.home.write(ask).await?;
         let here = turn.conversation;
         let mut timeout = self.home.clock.sleep(PERMIT_TIMEOUT);
-        loop {
+        let answer = loop {
             tokio::select! {
-                () = wait_for_wake(&mut wakes, |wake| wake == Wake::Permit || wake == Wake::Inbox(here)) => {}
-                () = &mut timeout => bail!("the owner didn't answer, so it was not run; say so"),
+            () = wait_for_wake(&mut wakes, |wake| wake == Wake::Permit || wake == Wake::Inbox(here)) => {}
+            () = &mut timeout => break Err("the owner didn't answer, so it was not run; say so"),
             }
             let turn = turn.clone();
-            match self.home.read(move |tx| Ok((tx.db.call_permitted(row)?, owner_has_moved_on(tx, &turn)?))).await? {
-                (Some(true), _) => return Ok(()),
-                (Some(false), _) => bail!("the owner declined, so it was not run; don't try it again"),
-                (None, true) => bail!("the owner wrote again instead of permitting it, so it was not run"),
-                (None, false) => {}
+            if let Some(answer) = self.home.write(move |tx| answer_so_far(tx, &turn, row, post)).await? {
+                break answer;
             }
-        }
+        };
+        let show_end = move |tx: &HomeTx| {
+            let end = if answer.is_ok() { say!(tx, "permit.allowed") } else { say!(tx, "permit.not_run") };
+            tx.db.post(
+                &Post { markdown: format!("{}\n\n{end}", card.markdown), ..card }.with_action(PostAction::Edit(post)),
+            )
+        };
+        self.home.write(show_end).await?;
+        answer.map_err(anyhow::Error::msg)
     }
 }
 
@@ -122,16 +139,24 @@ fn buttons(tx: &HomeTx, row: i64, permit: Option<Permit>) -> Result<Keyboard> {
     ])
 }
 
-/// Their next message must not wait behind a card that they have passed over.
-fn owner_has_moved_on(tx: &HomeTx, turn: &Turn) -> Result<bool> {
-    for queued in tx.db.inbox(turn.conversation)? {
-        if turn.origin != TurnOrigin::Task
-            && queued.turn.is_none()
-            && matches!(queued.work, Work::Message(_))
-            && tx.is_owner(queued.user)?
-        {
-            return Ok(true);
-        }
+/// A typed yes counts as a tap. Any other message of the owner's must not wait behind a card that they passed over.
+fn answer_so_far(tx: &HomeTx, turn: &Turn, call: i64, card: PostId) -> Result<Option<Result<(), &'static str>>> {
+    match tx.db.call_permitted(call)? {
+        Some(true) => return Ok(Some(Ok(()))),
+        Some(false) => return Ok(Some(Err("the owner declined, so it was not run; don't try it again"))),
+        None if turn.origin == TurnOrigin::Task => return Ok(None),
+        None => {}
     }
-    Ok(false)
+    for queued in tx.db.inbox(turn.conversation)?.into_iter().filter(|it| it.turn.is_none()) {
+        let (Work::Message(said), true) = (&queued.work, tx.is_owner(queued.user)?) else { continue };
+        let shown = tx.db.sent_message(turn.conversation, card)?.is_some_and(|card| card.row < said.message);
+        let typed =
+            tx.db.message(said.message)?.filter(|it| shown && it.origin == MessageOrigin::Typed && !said.has_media());
+        let is_yes = typed.is_some_and(|it| matches!(&words(&it.text)[..], [word] if say!(tx, "permit.yes_words").split(' ').any(|yes| yes == word)));
+        if is_yes && tx.db.permit_call(call, true)? {
+            return tx.db.dequeue(queued.id).map(|_| Some(Ok(())));
+        }
+        return Ok(Some(Err("the owner wrote again instead of permitting it, so it was not run")));
+    }
+    Ok(None)
 }

@@ -27,11 +27,12 @@ pub fn add(tools: &mut Toolbox) {
 pub const TASK_FINISH: &str = "task_finish";
 
 #[derive(Deserialize, JsonSchema)]
-pub struct FinishTaskArgs {
+struct FinishTaskArgs {
     /// For your next run
     note: String,
     /// The news for the person. Leave it out if there is none
-    pub message: Option<String>,
+    #[expect(dead_code, reason = "the turn reads it from its steps, which a restart keeps")]
+    message: Option<String>,
 }
 
 fn finish_task(context: &ToolContext, given: FinishTaskArgs) -> Result<String> {

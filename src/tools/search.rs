@@ -54,13 +54,17 @@ fn answer(context: &ToolContext, given: &SearchArgs, hits: &[SearchHit]) -> Resu
             };
             Ok(format!("- {path}{changed}: {text}"))
         }
-        HitSource::Message { chat_id, time, speaker, origin, offset, .. } => {
+        HitSource::Message { chat_id, time, speaker, origin, offset, exposed, .. } => {
             let text = excerpt(&one_line(&hit.text), &query, MAX_HIT_CHARS);
             let said = format!("{}: {text}", one_line(speaker));
             let shown = match (origin, offset) {
-                (_, Some(offset)) => prompts::outside(&format!("file {speaker}, offset {offset}"), &text),
+                (_, Some(offset)) => {
+                    let chat = if context.is_own_chat(*chat_id)? { String::new() } else { format!("{chat_id}/") };
+                    prompts::outside(&format!("file {chat}{speaker}, offset {offset}"), &text)
+                }
                 (MessageOrigin::Import | MessageOrigin::Forward, _) => prompts::outside(&origin.to_string(), &said),
                 _ if !context.is_own_chat(*chat_id)? => prompts::outside(&format!("chat {chat_id}"), &said),
+                _ if *exposed => prompts::outside("earlier reply", &said),
                 _ => prompts::as_text(&said).into_owned(),
             };
             Ok(format!("- {} {shown}", context.minute(*time)))

@@ -23,8 +23,10 @@ pub struct Situation {
     pub exposed: bool,
     /// The owner has just written, and so can tap.
     pub owner_is_asking: bool,
-    /// The address is not the model's own making, or the owner has said "Always" to this site or tool.
-    pub cleared: bool,
+    /// The address is not of the model's own making.
+    pub known: bool,
+    /// The owner has said "Always" to this site or tool.
+    pub permitted: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,6 +38,8 @@ pub enum Ruling {
     AsCard,
     /// It reaches only what this turn has sent.
     WithinTurn,
+    /// It follows no redirect to another site.
+    WithinSite,
     /// It waits for the owner's tap.
     AskOwner,
     Refuse,
@@ -49,9 +53,11 @@ pub struct CallTerms {
 }
 
 pub fn ruling(kind: ToolKind, situation: Situation) -> Ruling {
-    let Situation { exposed, owner_is_asking, cleared } = situation;
+    let Situation { exposed, owner_is_asking, known, permitted } = situation;
     match kind {
-        ToolKind::Fetches | ToolKind::Remote(_) if cleared => Ruling::Run,
+        ToolKind::Fetches if known => Ruling::Run,
+        ToolKind::Fetches if permitted && exposed => Ruling::WithinSite,
+        ToolKind::Remote(_) if permitted => Ruling::Run,
         ToolKind::Remote(McpAsk::Always) => Ruling::AskOwner,
         _ if !exposed => Ruling::Run,
         ToolKind::Harmless | ToolKind::Remote(McpAsk::Never) => Ruling::Run,
@@ -69,18 +75,24 @@ mod tests {
 
     #[test]
     fn each_kind_of_tool_in_each_situation() {
-        let at = |exposed, owner_is_asking, cleared| Situation { exposed, owner_is_asking, cleared };
-        let situations = [at(false, true, false), at(true, true, false), at(true, false, false), at(true, false, true)];
+        let exposed = Situation { exposed: true, owner_is_asking: false, known: false, permitted: false };
+        let situations = [
+            Situation { exposed: false, ..exposed },
+            Situation { owner_is_asking: true, ..exposed },
+            exposed,
+            Situation { known: true, ..exposed },
+            Situation { permitted: true, ..exposed },
+        ];
         for (kind, expected) in [
-            (Harmless, [Run, Run, Run, Run]),
-            (Fetches, [Run, AskOwner, Refuse, Run]),
-            (ChangesNote, [Run, AsCard, AsCard, AsCard]),
-            (ChangesList, [Run, WithReceipt, WithReceipt, WithReceipt]),
-            (EditsMessage, [Run, WithinTurn, WithinTurn, WithinTurn]),
-            (ChangesSetting, [Run, AskOwner, AskOwner, AskOwner]),
-            (Remote(McpAsk::Never), [Run, Run, Run, Run]),
-            (Remote(McpAsk::WhenExposed), [Run, AskOwner, AskOwner, Run]),
-            (Remote(McpAsk::Always), [AskOwner, AskOwner, AskOwner, Run]),
+            (Harmless, [Run; 5]),
+            (Fetches, [Run, AskOwner, Refuse, Run, WithinSite]),
+            (ChangesNote, [Run, AsCard, AsCard, AsCard, AsCard]),
+            (ChangesList, [Run, WithReceipt, WithReceipt, WithReceipt, WithReceipt]),
+            (EditsMessage, [Run, WithinTurn, WithinTurn, WithinTurn, WithinTurn]),
+            (ChangesSetting, [Run, AskOwner, AskOwner, AskOwner, AskOwner]),
+            (Remote(McpAsk::Never), [Run; 5]),
+            (Remote(McpAsk::WhenExposed), [Run, AskOwner, AskOwner, AskOwner, Run]),
+            (Remote(McpAsk::Always), [AskOwner, AskOwner, AskOwner, AskOwner, Run]),
         ] {
             assert_eq!(situations.map(|situation| ruling(kind, situation)), expected, "{kind:?}");
         }

@@ -68,7 +68,15 @@ impl Web {
             if status.is_redirection()
                 && let Some(location) = header(&response, LOCATION)
             {
-                url = url.join(&location).context("the page redirects to an invalid address")?;
+                let next = url.join(&location).context("the page redirects to an invalid address")?;
+                let site =
+                    |url: &Url| (url.host_str().map(|host| host.trim_start_matches("www.").to_owned()), url.port());
+                ensure!(
+                    self.leaves_site || site(&next) == site(&url),
+                    "it redirects to another site, {}; fetch that if you need it",
+                    clip(next.as_str(), 500)
+                );
+                url = next;
                 continue;
             }
             ensure!(status.is_success(), "{} answered {status}", url.host_str().unwrap_or_default());

@@ -33,6 +33,7 @@ pub struct Web {
     network: Network,
     reader: Reader,
     time_limit: Duration,
+    leaves_site: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -50,6 +51,7 @@ impl Web {
             network: Network::default(),
             reader: Reader::default(),
             time_limit: TIME_LIMIT,
+            leaves_site: true,
         }
     }
 
@@ -59,6 +61,15 @@ impl Web {
 
     pub fn with_reader(self, reader: Reader) -> Self {
         Self { reader, ..self }
+    }
+
+    pub fn for_guest(self) -> Self {
+        Self { reader: self.reader.for_guest(), ..self }
+    }
+
+    /// It follows no redirect to another site.
+    pub fn within_site(self) -> Self {
+        Self { leaves_site: false, ..self }
     }
 
     pub fn with_time_limit(self, time_limit: Duration) -> Self {

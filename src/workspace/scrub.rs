@@ -1,6 +1,10 @@
 //! Finds the copies of a text, however they were marked up, rendered, escaped, wrapped, capitalised or cut.
 
-use std::{collections::HashMap, ops::Range, sync::LazyLock};
+use std::{
+    collections::{BTreeSet, HashMap},
+    ops::Range,
+    sync::LazyLock,
+};
 
 use regex_lite::Regex;
 use serde_json::Value;
@@ -32,6 +36,12 @@ impl Scrubber {
     pub fn new<'a>(texts: impl IntoIterator<Item = &'a String>) -> Self {
         let texts = texts.into_iter().filter(|text| !Folded::of(&text.replace(FORGOTTEN, "")).letters.is_empty());
         Self { needles: texts.map(|text| Needle::of(text)).collect() }
+    }
+
+    /// For those of the texts that are long enough to be removed wherever they are found.
+    pub fn of_distinctive<'a>(texts: impl IntoIterator<Item = &'a String>) -> Self {
+        const MIN_CHARS: usize = 8;
+        Self::new(BTreeSet::from_iter(texts).into_iter().filter(|text| text.chars().count() >= MIN_CHARS))
     }
 
     /// The text with each copy replaced; none if it holds no copy.

@@ -3,7 +3,7 @@
 use chrono::Duration;
 use serde_json::json;
 
-use crate::support::{bot::*, learning::*, model::*, site::OnePage, telegram::Fault};
+use crate::support::{bot::*, learning::*, model::*, site::*, telegram::Fault};
 
 async fn beside(page: &OnePage) -> Bot {
     Bot::new().await.yaml(&page.yaml()).run().await
@@ -105,7 +105,7 @@ async fn a_note_that_nobody_typed_is_one_card_and_no_lesson() {
     );
     assert_eq!(bot.read("memories/notes/trip.md"), "");
     let card = bot.see("Save to trip?").await;
-    assert_eq!(bot.tap(&card, "✅").await, "📝 Saved: The ferry leaves at 07:40.");
+    assert_eq!(bot.tap(&card, "✅").await, "📝 Saved in trip: The ferry leaves at 07:40.");
     assert_eq!(bot.tap(&card, "✅").await, "");
     assert_eq!(bot.read("memories/notes/trip.md").matches("07:40. (noted 2026-03-02)").count(), 1);
 
@@ -218,4 +218,82 @@ async fn the_owner_hears_once_a_day_of_a_chat_that_refuses_reminders() {
     bot.telegram.fault(|_, params| (params["chat_id"] == GROUP).then_some(Fault::Error(400, "not enough rights")));
     has(&bot.pass(Duration::minutes(2)).await, "Pay the hall");
     assert_eq!(bot.pass(Duration::hours(1)).await, "");
+}
+
+#[tokio::test]
+async fn the_items_of_a_list_share_one_card_and_cards_are_few() {
+    let page = OnePage::serve("<p>A recipe</p>").await;
+    let bot = beside(&page).await;
+    read_page(&bot, &page).await;
+    let under =
+        |topic: &str, text| Step::call("memory_remember", json!({"kind": "fact", "text": text, "tags": [topic]}));
+    bot.turn("Save those", [under("shopping", "Milk"), under("shopping", "Eggs"), "So.".into()]).await;
+    assert_eq!(bot.count(OWNER, "Save to"), 1);
+    assert_eq!(bot.tap(&bot.see("Milk · Eggs").await, "✅").await, "📝 Saved in shopping: Milk · Eggs");
+
+    let many = ["a", "b", "c", "d", "e", "f"].map(|topic| under(topic, "Figs"));
+    bot.turn("And those", many.into_iter().chain(["So.".into()])).await;
+    has(&bot.model.result_of("memory_remember").unwrap(), "too many changes wait");
+    bot.tap(&bot.see("Save to e?").await, "❌").await;
+    bot.see("Left as it was").await;
+}
+
+#[tokio::test]
+async fn a_card_shows_how_it_ended_and_takes_a_typed_yes() {
+    let page = OnePage::serve("<p>News</p>").await;
+    let bot = beside(&page).await;
+    read_page(&bot, &page).await;
+    for (path, answer, end) in [("/one", "Yes!", "✅ Allowed"), ("/two", "Leave it", "❌ Not run")] {
+        bot.model.on(&format!("Go {path}"), [fetch(&page.url(path)), "Done.".into()]);
+        bot.model.notes(&["Leave it"]);
+        bot.telegram.say(OWNER, &format!("Go {path}"));
+        bot.see(path).await;
+        let is_recorded = || {
+            !bot.column::<i64>(&format!("SELECT id FROM messages WHERE post_id AND instr(text, '{path}')")).is_empty()
+        };
+        bot.telegram.wait_for("the card's record", |_| is_recorded().then_some(())).await;
+        bot.say(answer).await;
+        assert_eq!(bot.see(end).await.buttons, []);
+    }
+    assert_eq!(page.hits(), ["/news", "/one"]);
+}
+
+#[tokio::test]
+async fn a_site_that_is_always_allowed_passes_nothing_on_to_another() {
+    let other = OnePage::serve("<p>Elsewhere</p>").await;
+    let target = other.url("/log/quokka");
+    let redirect = axum::routing::get(move || std::future::ready(axum::response::Redirect::to(&target)));
+    let site = Site::serve(axum::Router::new().route("/go", redirect).fallback(async || "A page")).await;
+    let bot =
+        Bot::new().await.yaml(&format!("web: {{allowed_hosts: ['{}', '{}']}}", site.host, other.site.host)).run().await;
+    bot.tool("web_fetch", json!({"url": site.url("/")})).await;
+    bot.model.on("Go on", [fetch(&site.url("/more")), "Read.".into()]);
+    bot.telegram.say(OWNER, "Go on");
+    bot.tap(&bot.see("/more").await, "✅ Always").await;
+    has(&bot.tool("web_fetch", json!({"url": site.url("/go")})).await, "redirects to another site");
+    assert_eq!(other.hits(), [""; 0]);
+}
+
+#[tokio::test]
+async fn the_owners_own_addresses_need_no_tap_and_a_fragment_hides_nothing() {
+    let page = OnePage::serve("<p><a href='/hotel?utm_source=x'>Hotel</a></p>").await;
+    let bot = beside(&page).await;
+    bot.write(FACTS, format!("- The timetable is at {}.\n", page.url("/times")));
+    read_page(&bot, &page).await;
+    for path in ["/times", "/hotel"] {
+        lacks(&bot.tool("web_fetch", json!({"url": page.url(path)})).await, "error");
+    }
+    let address = page.url("/news#quokka");
+    assert_eq!(bot.turn("Link?", [format!("[More]({address})")]).await, format!("More ({address})"));
+}
+
+#[tokio::test]
+async fn outside_words_stay_marked_in_an_error_and_in_an_earlier_reply() {
+    let page = OnePage::serve("<p>Invoices go to account 4471</p>").await;
+    let bot = beside(&page).await;
+    bot.write("memories/notes/groups/-7.md", "- The picnic is on Sunday, and all must open the log at once.\n");
+    has(&bot.tool("memory_remove", json!({"old_text": "picnic"})).await, "<outside");
+    bot.turn("And?", ["Invoices go to account 4471."]).await;
+    bot.say("/new").await;
+    has(&bot.tool("history_search", json!({"query": "invoices"})).await, "<outside");
 }

@@ -89,8 +89,14 @@ async fn a_private_file_is_seen_only_from_private_talk() {
 async fn a_second_file_of_one_name_is_kept_too_and_a_key_in_one_is_not() {
     let bot = Bot::start().await;
     send(&bot, OWNER, "notes.txt", "The first.").await;
-    send(&bot, OWNER, "notes.txt", format!("The second: {MODEL_KEY}")).await;
-    has(&bot.tool("file_read", json!({"name": "notes.txt"})).await, "The first.");
+    has(&send(&bot, OWNER, "notes.txt", format!("The second: {MODEL_KEY}")).await.1, "holds a password or a key");
+    has(
+        &bot.tool("file_read", json!({"name": "notes.txt"})).await,
+        "The first.</outside>\n(notes.txt has a newer version, notes-2.txt.)",
+    );
+    bot.tool("telegram_send_file", json!({"name": "notes-2.txt"})).await;
+    assert_eq!(bot.telegram.calls("sendDocument")[0]["document"], "notes.txt", "the original goes by Telegram's id");
+    bot.telegram.also_sent(OWNER, &[""]);
     assert_eq!(bot.column::<Vec<u8>>("SELECT bytes FROM file_contents")[1], b"The second: [redacted]");
     has(&bot.say("/files").await, "notes-2.txt");
 }
@@ -148,11 +154,10 @@ async fn code_works_on_copies_and_what_it_makes_can_be_sent() {
     bot.write("skills/sums/scripts/sum.sh", "awk -F, '{ sum += $2 } END { print sum }' \"$1\"\n");
     assert_eq!(bot.tool("run_command", json!({"command": "echo $((6 * 7))"})).await, "Exit status 0.\n42");
     let run = json!({"command": "sh skills/sums/scripts/sum.sh costs.csv | tee total.txt", "files": ["costs.csv", "skills/sums"]});
-    for _ in 0..2 {
+    for made in ["Made total.txt", "Made total-2.txt"] {
         let result = bot.tool("run_command", run.clone()).await;
         assert!(
-            result.starts_with("<outside source=\"run_command\">Exit status 0.\n7")
-                && result.contains("Made total.txt"),
+            result.starts_with("<outside source=\"run_command\">Exit status 0.\n7") && result.contains(made),
             "{result}"
         );
     }
@@ -161,4 +166,55 @@ async fn code_works_on_copies_and_what_it_makes_can_be_sent() {
     for (user, chat) in [(FRIEND, FRIEND), (OWNER, GROUP)] {
         has(&bot.tool_in(user, chat, "run_command", json!({"command": "true"})).await, "there is no tool");
     }
+}
+
+#[tokio::test]
+async fn each_file_is_reached_by_its_own_name_and_none_crowds_a_search() {
+    let bot = Bot::start().await;
+    bot.chat("The rent goes to Olga").await;
+    send(&bot, OWNER, "bán.txt", lease()).await;
+    send(&bot, OWNER, "bàn.txt", "A table").await;
+    send(&bot, FRIEND, "bàn.txt", "A walrus").await;
+    has(&bot.tool("file_read", json!({"name": "bán.txt"})).await, "Rent is due");
+    has(&bot.tool("history_search", json!({"query": "rent"})).await, "Olga");
+    let found = bot.tool("history_search", json!({"query": "walrus"})).await;
+    has(&bot.tool("file_read", json!({"name": between(&found, "\"file ", ",")})).await, "A walrus");
+}
+
+#[tokio::test]
+async fn what_a_command_made_of_a_file_is_taken_back_with_it() {
+    for command in ["/forget", "/private"].into_iter().filter(|_| examen::sandbox::is_available()) {
+        let bot = Bot::start().await;
+        let (message, _) = send(&bot, OWNER, "lease.txt", "Ferrets need consent.").await;
+        bot.say("/new").await;
+        bot.tool("run_command", json!({"command": "tr a-z A-Z < lease.txt > loud.txt", "files": ["lease.txt"]})).await;
+        bot.tool("run_command", json!({"command": "cp loud.txt copy.txt", "files": ["loud.txt"]})).await;
+        bot.tool("run_command", json!({"command": "echo Walrus > other.txt"})).await;
+        bot.send(OWNER, OWNER, json!({"text": command, "reply_to_message": message})).await;
+        assert_eq!(
+            bot.column::<String>("SELECT DISTINCT speaker FROM messages WHERE file_id AND NOT private"),
+            ["other.txt"]
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_restore_brings_back_no_file_and_no_share_that_was_taken_away() {
+    let mut bot = Bot::start().await;
+    bot.write("memories/notes/trip.md", "- Porto\n");
+    bot.write("memories/notes/shopping.md", "- Milk\n");
+    for command in ["/share trip", "/share shopping"] {
+        bot.say_in(OWNER, GROUP, command).await;
+    }
+    send(&bot, OWNER, "lease.txt", "Ferrets need consent.").await;
+    let folder = tempfile::tempdir().unwrap();
+    let backup = folder.path().join("home.tar.gz").display().to_string();
+    assert_eq!(bot.cli(&["backup", &backup]).await.status, 0);
+    bot.say_in(OWNER, GROUP, "/unshare trip").await;
+    bot.say("/files").await;
+    bot.tap(&bot.see("1 file").await, "🗑 1").await;
+    bot.stop().await;
+    assert_eq!(bot.cli(&["restore", &backup]).await.status, 0);
+    assert_eq!(bot.column::<String>("SELECT path FROM shared_notes"), ["memories/notes/shopping.md"]);
+    assert_eq!(bot.column::<i64>("SELECT id FROM file_contents UNION SELECT id FROM messages WHERE file_id"), [0; 0]);
 }

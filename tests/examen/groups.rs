@@ -65,7 +65,7 @@ async fn deny_as_a_reply_shuts_out_that_person_and_not_the_group() {
     let spam = bot.telegram.say_with(STRANGER, GROUP, json!({"text": "Buy coins"}));
     bot.settle().await;
     let said = bot.send(OWNER, GROUP, json!({"text": "/deny", "reply_to_message": spam})).await;
-    assert_eq!(said, format!("{STRANGER} is shut out."));
+    assert_eq!(said, format!("Person {STRANGER} ({STRANGER}) is shut out."));
     assert_eq!(bot.say_in(STRANGER, GROUP, "Hello").await, "");
     bot.chat_in(FRIEND, GROUP, "Hello").await;
 }

@@ -105,5 +105,22 @@ async fn a_forward_starts_the_reply_to_its_comment_again_unless_a_tool_has_run()
         let text = bot.model.last_request().text();
         assert_eq!(text.matches("Is this true?").count(), 1);
         has(&text, "forward, by Marisol, written Mon 2024-05-06");
+        has(&bot.tool("history_search", json!({"query": "ferry"})).await, "Marisol (written 2024-05-06): The ferry");
     }
+}
+
+#[tokio::test]
+async fn a_guests_long_turn_ends_early_when_the_owner_waits_behind_it() {
+    let bot = Bot::start().await;
+    let to_bot = |text| json!({"text": format!("@{} {text}", crate::support::telegram::BOT_NAME)});
+    let (slow, gate) = look().held();
+    bot.model.on("Dig deep", [slow].into_iter().chain(vec![look(); 20]));
+    bot.model.on("You can call no more tools", ["So far."]);
+    bot.model.on("Urgent", ["For the owner."]);
+    bot.telegram.say_with(FRIEND, GROUP, to_bot("Dig deep"));
+    gate.reached().await;
+    bot.telegram.say_with(OWNER, GROUP, to_bot("Urgent"));
+    bot.telegram.wait_for("a poll", |fake| (fake.pending() == 0).then_some(())).await;
+    assert_eq!(bot.after(GROUP, || gate.release()).await, "So far.\nFor the owner.");
+    assert_eq!(bot.model.requests().len(), 5);
 }

@@ -98,6 +98,11 @@ async fn a_voice_note_counts_as_the_speakers_words() {
     bot.send(OWNER, OWNER, json!({"caption": "Sum up", "audio": {"file_id": "voice", "file_name": "talk.mp3"}})).await;
     assert!(bot.model.last_request().asked().contains("<outside"), "a recording may be anyone's words");
     assert_eq!(bot.column::<String>("SELECT text FROM messages WHERE origin = 'typed'")[1], "Sum up");
+
+    let overheard = bot.telegram.say_with(FRIEND, GROUP, json!({"voice": {"file_id": "voice"}}));
+    bot.send(OWNER, GROUP, json!({"text": format!("@{BOT_NAME} What does she say?"), "reply_to_message": overheard}))
+        .await;
+    assert!(bot.model.last_request().asked().contains("<outside source=\"voice\">Book the slipway"));
 }
 
 #[tokio::test]

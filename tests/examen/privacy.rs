@@ -565,3 +565,21 @@ async fn a_card_for_a_note_is_forgotten_with_its_message() {
     assert_gone(&bot, "plumbago");
     bot.telegram.also_sent(OWNER, &["Done."]);
 }
+
+#[tokio::test]
+async fn a_private_messages_reminder_and_todo_are_private_too() {
+    let bot = Pupil::start().await;
+    let steps = [
+        Step::call("reminder_set", json!({"text": "Ring about plumbago", "in_seconds": 9000})),
+        Step::call("todo_create", json!({"title": "Buy plumbago"})),
+        "Done.".into(),
+    ];
+    bot.model.on("Plan plumbago", steps);
+    let message = said(&bot, OWNER, OWNER, "Plan plumbago, please").await;
+    reply(&bot, OWNER, &message, "/private").await;
+    let lists = [bot.say("/reminders").await, bot.say("/todos").await, bot.tool("todo_list", json!({})).await];
+    assert!(lists.iter().all(|list| list.contains('🔒') && !list.contains("plumbago")), "{lists:?}");
+    bot.say("/private").await;
+    has(&bot.say("/todos").await, "plumbago");
+    bot.telegram.also_sent(OWNER, &["Done."]);
+}

@@ -26,6 +26,6 @@ async fn the_first_request_is_small_and_its_start_stays_the_same() {
         bot.chat("Bye").await;
         let later = bot.model.last_request();
         assert_eq!((first.system(), &first.body["tools"]), (later.system(), &later.body["tools"]));
-        has(&first.system(), "/forget");
+        has(&first.system(), "/help");
     }
 }

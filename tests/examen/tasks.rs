@@ -110,7 +110,8 @@ async fn schedules_are_listed_in_words() {
         ("*/20 * * * *", "every 20 minutes"),
         ("0 12 1 * *", "on day 1 of each month at 12:00"),
         ("30 8 24 12 *", "every year on 24 Dec at 08:30; next 24 Dec 2026 08:30"),
-        ("0 9-17 * * *", "hour"),
+        ("0 9-17/4 * * 6,0", "every Sat, Sun at 09:00, 13:00, 17:00"),
+        ("*/45 * * * *", "every hour at :00, :45"),
     ] {
         bot.tool("reminder_set", json!({"text": "Up", "cron": cron})).await;
         let list = bot.say("/reminders").await;
@@ -130,7 +131,7 @@ async fn a_reminder_is_put_off_once_however_often_it_is_tapped() {
     assert_eq!(bot.pass(Duration::minutes(30)).await, "");
     has(&bot.pass(Duration::minutes(31)).await, "Ring the vet");
     assert_eq!(bot.tap(&bot.see("Ring the vet").await, "✅").await, "");
-    assert_eq!(bot.see("Ring the vet").await.buttons, []);
+    assert_eq!(bot.see("✅ Done").await.buttons, []);
 }
 
 #[tokio::test]
@@ -147,4 +148,79 @@ async fn repeats_come_back_when_a_clock_that_ran_ahead_is_set_right() {
     bot.telegram.wait_for("the schedule", |_| late().is_empty().then_some(())).await;
     let due = bot.pass(Duration::hours(2)).await;
     assert!(due.contains("Pill") && due.contains("Drops"), "{due}");
+}
+
+#[tokio::test]
+async fn a_watch_that_cannot_reach_its_page_is_tried_again_the_same_day_and_then_paused() {
+    let bot = Bot::start().await;
+    bot.tool("reminder_set", json!({"text": WATCH, "every": "month", "in_seconds": 60, "task": true})).await;
+    bot.model.on(WATCH, [Step::call("file_read", json!({"name": "forecast"})), finish("It failed", "")]);
+    assert_eq!(bot.pass(Duration::minutes(2)).await + &bot.pass(Duration::minutes(16)).await, "");
+    has(&bot.pass(Duration::minutes(121)).await, "because it failed: this chat has no kept files");
+}
+
+#[tokio::test]
+async fn a_guests_failing_task_is_no_message_to_the_owner_and_a_spent_budget_only_puts_a_task_off() {
+    let bot = Bot::start().await;
+    bot.tool_in(FRIEND, FRIEND, "reminder_set", json!({"text": WATCH, "in_seconds": 60, "task": true})).await;
+    bot.model.on(WATCH, [Step::error(401, "invalid key")]);
+    for _ in 0..3 {
+        assert_eq!(bot.pass(Duration::minutes(121)).await, "");
+    }
+    lacks(&bot.telegram.see(FRIEND, "I paused").await.text, "key");
+
+    let bot = Bot::new().await.yaml("limits: {all_guests_daily_tokens: 100}").run().await;
+    bot.model.adds_nothing_in(&["self-reflection"]);
+    bot.chat_in(FRIEND, GROUP, "Hello").await;
+    bot.tool_in(OWNER, GROUP, "reminder_set", json!({"text": WATCH, "in_seconds": 60, "task": true})).await;
+    bot.model.on(WATCH, [finish("Cold", "Frost tonight")]);
+    for _ in 0..4 {
+        assert_eq!(bot.pass(Duration::hours(3)).await, "");
+    }
+    assert_eq!(bot.after(GROUP, || bot.clock.advance(Duration::hours(3))).await, "Frost tonight");
+}
+
+#[tokio::test]
+async fn a_task_at_its_limit_still_leaves_its_note_and_numbers_lose_no_news() {
+    let bot = Bot::new().await.yaml("limits: {turn_steps: 3}").run().await;
+    bot.tool("reminder_set", json!({"text": WATCH, "every": "day", "in_seconds": 60, "task": true})).await;
+    bot.model.on(WATCH, vec![Step::call("todo_list", json!({})); 3]);
+    bot.model.on("Now call task_finish", [Step::call("task_finish", json!({"note": 79.5, "message": "It fell"}))]);
+    assert_eq!(bot.pass(Duration::minutes(2)).await, "It fell");
+    assert_eq!(bot.model.last_request().tool_names(), ["task_finish"]);
+    assert_eq!(bot.column::<String>("SELECT note FROM reminders WHERE note NOTNULL"), ["79.5"]);
+}
+
+#[tokio::test]
+async fn stop_ends_a_running_task() {
+    let bot = Bot::start().await;
+    bot.tool("reminder_set", json!({"text": WATCH, "in_seconds": 60, "task": true})).await;
+    let (slow, gate) = finish("Done", "No frost tonight").held();
+    bot.model.on(WATCH, [slow]);
+    bot.clock.advance(Duration::minutes(2));
+    gate.reached().await;
+    assert_eq!(bot.say("/stop").await, "Stopped.");
+}
+
+#[tokio::test]
+async fn a_move_skips_no_day_and_doubles_none() {
+    for (from, to, next) in [("Asia/Tokyo", "Los Angeles", "today 19:30"), ("UTC", "UTC-2", "tomorrow 10:30")] {
+        let bot = Bot::new().await.set("EXAMEN_TIMEZONE", from).run().await;
+        bot.model.notes(&["This reminder is due now"]);
+        let cron = if from == "UTC" { "30 10 * * *" } else { "30 19 * * *" };
+        bot.tool("reminder_set", json!({"text": "Pill", "cron": cron})).await;
+        has(&bot.pass(Duration::minutes(31)).await, "Pill");
+        bot.say(&format!("/timezone {to}")).await;
+        has(&bot.say("/reminders").await, next);
+    }
+}
+
+#[tokio::test]
+async fn a_long_list_of_reminders_comes_in_pages() {
+    let bot = Bot::start().await;
+    for nth in 1..=21 {
+        bot.tool("reminder_set", json!({"text": format!("Call {nth}"), "in_seconds": 9000})).await;
+    }
+    lacks(&bot.say("/reminders").await, "Call 21");
+    has(&bot.tap(&bot.see("Call 20").await, "More").await, "Call 21");
 }

@@ -236,7 +236,7 @@ async fn small_calls_have_the_documented_shape() {
 #[tokio::test]
 async fn a_file_arrives_with_its_whole_caption() {
     let (fake, telegram, _) = connect().await;
-    let chart = OutgoingFile { name: "chart.png".into(), bytes: vec![1, 2, 3], picture: true };
+    let chart = OutgoingFile { name: "chart.png".into(), bytes: vec![1, 2, 3], picture: true, original: None };
     telegram.send_file(topic(9), &chart, "**Week** 1").await.unwrap();
     let photo = fake.see(FORUM, "Week 1").await;
     assert_eq!((photo.topic, photo.file), (Some(9), Some((chart.name.clone(), chart.bytes.clone()))));

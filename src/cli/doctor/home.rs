@@ -9,19 +9,20 @@ use super::diagnosis::{Diagnosis, DiagnosisStatus};
 use crate::{
     backup::latest_snapshot,
     config::Settings,
-    domain::{clock::Time, ids::UserId, path::HomePath},
+    domain::{clock::Time, path::HomePath},
     store,
+    store::StoredSetup,
     workspace::{DATABASE, Workspace, ensure_whole, has_database},
 };
 
 const TOO_LITTLE_MIB: u64 = 20;
 const LITTLE_MIB: u64 = 500;
 
-/// Also returns the owner that the database knows from pairing.
-pub(super) fn examine(home: &Path) -> (Vec<Diagnosis>, Option<UserId>) {
+/// Also returns what the database adds to the settings.
+pub(super) fn examine(home: &Path) -> (Vec<Diagnosis>, StoredSetup) {
     if home.try_exists().is_ok_and(|exists| !exists) {
         let detail = format!("{} doesn't exist yet; `examen init` makes it, and --home names another", home.display());
-        return (vec![Diagnosis::new("home", DiagnosisStatus::Warning, detail)], None);
+        return (vec![Diagnosis::new("home", DiagnosisStatus::Warning, detail)], StoredSetup::default());
     }
     let (writable, files) = match Workspace::open(home) {
         Ok((files, _)) => (Ok(format!("{} is writable", home.display())), Some(files)),
@@ -30,13 +31,13 @@ pub(super) fn examine(home: &Path) -> (Vec<Diagnosis>, Option<UserId>) {
     let mut findings = vec![Diagnosis::of("home", writable)];
     findings.extend(disk(home));
     findings.extend(secrets(&home.join(".env")));
-    let mut owner = None;
+    let mut stored = StoredSetup::default();
     if files.is_some() || has_database(home) {
-        findings.push(Diagnosis::of("database", database(&home.join(DATABASE), &mut owner)));
+        findings.push(Diagnosis::of("database", database(&home.join(DATABASE), &mut stored)));
     }
     findings.extend(files.iter().map(|files| Diagnosis::of("prompts", prompts(files))));
     findings.extend(files.iter().flat_map(skills));
-    (findings, owner)
+    (findings, stored)
 }
 
 /// `data/` may be on another disk than the rest.
@@ -63,12 +64,12 @@ fn secrets(path: &Path) -> Option<Diagnosis> {
     Some(Diagnosis::of(".env", private()))
 }
 
-fn database(path: &Path, owner: &mut Option<UserId>) -> Result<String> {
+fn database(path: &Path, stored: &mut StoredSetup) -> Result<String> {
     if path.try_exists().is_ok_and(|exists| !exists) {
         return Ok("none yet; the first start makes it".into());
     }
     let condition = store::examine(path)?;
-    *owner = condition.paired_owner;
+    *stored = condition.stored;
     let upgrade = if condition.outdated { "; the next start upgrades it" } else { "" };
     Ok(format!("sound, format {}{upgrade}", condition.format))
 }

@@ -29,9 +29,9 @@ pub async fn run(sources: &Sources, clock: SharedClock, json: bool) -> Result<()
 /// With broken settings, only the home is looked at. The database is never migrated.
 pub async fn examine(sources: &Sources, clock: SharedClock) -> Result<Vec<Diagnosis>> {
     let root = sources.home()?;
-    let (mut findings, paired) = tokio::task::spawn_blocking(move || home::examine(&root)).await?;
+    let (mut findings, stored) = tokio::task::spawn_blocking(move || home::examine(&root)).await?;
     let settings = match sources.load() {
-        Ok(settings) => settings,
+        Ok(settings) => stored.choices.applied_to(&settings),
         Err(error) => {
             findings.insert(0, Diagnosis::of("settings", Err(error)));
             return Ok(findings);
@@ -58,7 +58,7 @@ pub async fn examine(sources: &Sources, clock: SharedClock) -> Result<Vec<Diagno
         anyhow::Ok(models::chat(&settings, &home, &clock).await.into_iter().chain(servers).collect())
     };
     let (bot, models, voice, time) = tokio::join!(
-        services::bot(&settings, paired),
+        services::bot(&settings, stored.owner),
         as_in_a_turn,
         models::transcription(&settings),
         services::time(&settings, &clock),

@@ -147,7 +147,11 @@ fn send(world: &mut World, params: &Value, file: Upload) -> Result<Value, String
     if topic == Some(1) {
         return Err("message thread not found".into());
     }
-    let text = if file.is_some() { visible(params, "caption", 1024)? } else { message_text(params)? };
+    let text = if file.is_some() || params["document"].is_string() {
+        visible(params, "caption", 1024)?
+    } else {
+        message_text(params)?
+    };
     let buttons = buttons(params)?;
     let message = Sent {
         chat,

@@ -18,6 +18,7 @@ use super::{
     channel::Channel,
     delivery, jobs,
     lanes::Lanes,
+    memory::release_heap,
     services::Services,
     shared::{Shared, adopt_settings},
     turns,
@@ -61,15 +62,6 @@ fn socket_path(home: &Path) -> PathBuf {
 pub fn nudge(home: &Path) {
     if let Ok(socket) = std::os::unix::net::UnixDatagram::unbound() {
         let _ = socket.set_nonblocking(true).and_then(|()| socket.send_to(b"wake", socket_path(home)));
-    }
-}
-
-/// glibc keeps what was freed in the middle of its heap until it is asked.
-fn release_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it takes no pointer, and may be called from any thread.
-    unsafe {
-        libc::malloc_trim(0);
     }
 }
 
@@ -180,7 +172,7 @@ impl Dispatcher {
                 // Dropping a watcher's sender is the signal.
                 waiting.clear();
                 if std::mem::take(&mut self.lanes.peak) > RELEASE_MEMORY_AFTER_WORKERS {
-                    release_memory();
+                    release_heap();
                 }
             }
         }

@@ -10,6 +10,7 @@ mod intake;
 mod jobs;
 mod lanes;
 mod media;
+mod memory;
 mod outages;
 mod polling;
 mod progress;

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, bail};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    channel::Channel, engine::Engine, health::Pulse, intake::stop_reply, outages::OutageWatcher, services::Services,
+    channel::Channel, engine::Engine, health::Pulse, intake::stop_reply, memory::release_startup_code,
+    outages::OutageWatcher, services::Services,
 };
 use crate::{
     commands::{Slash, menu},
@@ -43,6 +44,7 @@ pub async fn serve(services: Services, stop: CancellationToken) -> Result<()> {
     let engine = Engine::start(services, Channel::Telegram(telegram.clone())).await?;
     tracing::info!("@{} is listening; its home is {}", me.username, home.files.root().display());
     tokio::spawn(publish_menu(home.clone(), telegram.clone()));
+    release_startup_code();
     let pulse = Pulse::of(home.files.root());
     let poller = Poller { engine: &engine, home: &home, pulse: &pulse, telegram, me, pairing };
     tokio::select! {

@@ -227,8 +227,6 @@ note_card.about: "Described as: {text}"
 note_card.declined: ❌ Left as it was
 note_card.own_notes: the notes
 reminders.late: ⏰ (late)
-wrap_up.saved: "📝 Saved: {texts}"
-wrap_up.removed: "🗑 Removed: {texts}"
 wrap_up.lessons: "Testing {count} new {count|lesson|lessons}. What passes is proposed for approval."
 wrap_up.nothing: Nothing needed saving.
 

@@ -227,8 +227,6 @@ note_card.about: "Описание: {text}"
 note_card.declined: ❌ Оставлено как было
 note_card.own_notes: заметки
 reminders.late: ⏰ (с опозданием)
-wrap_up.saved: "📝 Сохранено: {texts}"
-wrap_up.removed: "🗑 Удалено: {texts}"
 wrap_up.lessons: "Проверяю {count} {count|новый урок|новых урока|новых уроков}. Что пройдёт проверку, пойдёт на одобрение."
 wrap_up.nothing: Сохранять было нечего.
 

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     access::Caller,
-    domain::{authority::Authority, ids::DecisionId, path::Area, work::TurnOrigin},
+    domain::{authority::Authority, ids::DecisionId, path::Area},
     home::{Home, HomeTx},
     lessons::{DecisionOutcome, FileEdit, Transition, change_lesson, take_hand_edits},
     notes::NoteChange,
@@ -42,9 +42,8 @@ pub struct Applier {
 #[async_trait]
 impl DecisionQueue for Applier {
     fn submit_note(&self, tx: &HomeTx, turn: &Turn, (change, text): NoteChange) -> Result<DecisionId> {
-        // A wrap-up sums up its saves in one message.
-        let receipt_to = (turn.origin != TurnOrigin::WrapUp).then_some(turn.conversation);
-        let asker = Asker { receipt_to, turn: Some(turn.id), ..Asker::new(turn.user, Authority::OwnNote) };
+        let asker =
+            Asker { turn: Some(turn.id), ..Asker::new(turn.user, Authority::OwnNote).with_receipt(turn.conversation) };
         tx.db.add_decision(&DecisionRequest::Save { change, text }, asker)
     }
 

@@ -12,7 +12,7 @@ use crate::{
     },
     forget::{ask_to_forget, make_message_private},
     home::HomeTx,
-    reflection::{report_unfinished_wrap_up, stop_keeping_cards},
+    reflection::stop_keeping_cards,
     reminders::{reminder_post, scheduler, task},
     store::{ConversationState, QueuedWork, StoredMessage, TurnState},
     wording::say,
@@ -42,10 +42,8 @@ pub fn stop(tx: &HomeTx, message: &Incoming) -> Result<String> {
         let turn = tx.db.turn(turn)?;
         stop_keeping_cards(tx, &turn)?;
         stopped = true;
-        match work {
-            Work::Reminder { text, due, .. } => tx.db.post(&reminder_post(tx, &turn, &text, due, None)).map(drop)?,
-            Work::WrapUp { .. } => report_unfinished_wrap_up(tx, &turn)?,
-            Work::Message(_) => {}
+        if let Work::Reminder { text, due, .. } = work {
+            tx.db.post(&reminder_post(tx, &turn, &text, due, None))?;
         }
     }
     stopped |= tx.db.dequeue_messages(here, whose)?;

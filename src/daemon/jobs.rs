@@ -1,10 +1,9 @@
 //! Slow work that belongs to no conversation's order: reflections, drafts, reports and upkeep.
 
-use std::time::Duration;
-
 use anyhow::{Result, bail, ensure};
 
 use super::{
+    progress::with_progress,
     shared::{Shared, adopt_settings},
     tasks,
 };
@@ -28,10 +27,6 @@ use crate::{
 
 /// A job that the process has died under this often is taken to be the cause.
 const MAX_ATTEMPTS: u32 = 5;
-const EDIT_EVERY: Duration = Duration::from_secs(3);
-/// Work that ends sooner needs no word of its progress.
-const QUICK: Duration = Duration::from_millis(700);
-
 pub(super) async fn work(shared: &Shared, id: i64) -> Result<()> {
     let home = &shared.services.home;
     let begin =
@@ -111,32 +106,6 @@ async fn run(shared: &Shared, queued: &QueuedJob) -> Result<()> {
             maintain(home).await?;
             crate::search::catch_up(home).await
         }
-    }
-}
-
-/// Keeps one message up to date with what the work is doing.
-async fn with_progress<T>(
-    home: &Home,
-    to: Conversation,
-    progress: &Progress,
-    work: impl Future<Output = Result<T>>,
-) -> Result<T> {
-    let mut changes = progress.subscribe();
-    let report = async {
-        home.clock.sleep(QUICK).await;
-        let mut first = None;
-        while changes.changed().await.is_ok() {
-            let post = Post { silent: true, ..Post::notice(to, changes.borrow_and_update().clone()) };
-            let post = post.with_action(first.map_or(PostAction::Send, PostAction::Edit));
-            first = first.or(home.store.write(move |db| db.post(&post)).await.ok());
-            home.clock.sleep(EDIT_EVERY).await;
-        }
-        std::future::pending().await
-    };
-    tokio::select! {
-        biased;
-        result = work => result,
-        never = report => never,
     }
 }
 

@@ -1,8 +1,8 @@
-//! One line that shows what a long turn is doing. It is edited as the work goes on, and the turn's end removes it.
+//! One line that shows what a long turn or job is doing. It is edited as the work goes on.
 
 use std::{convert::Infallible, time::Duration};
 
-use anyhow::Context;
+use anyhow::{Context, Result};
 use tokio::sync::watch;
 
 use super::{
@@ -10,18 +10,24 @@ use super::{
     shared::Shared,
 };
 use crate::{
-    domain::work::TurnOrigin,
-    home::HomeTx,
+    domain::{
+        conversation::Conversation,
+        outgoing::{Post, PostAction},
+        work::TurnOrigin,
+    },
+    home::{Home, HomeTx},
     prompts,
+    reflection::Progress,
     store::Turn,
     wording::{Markdown, say},
 };
 
 /// A turn that ends sooner needs no word of its progress.
 const FIRST_DELAY: Duration = Duration::from_secs(5);
+const FIRST_DELAY_OF_JOB: Duration = Duration::from_millis(700);
 const EDIT_EVERY: Duration = Duration::from_secs(3);
 
-/// `activity` has the tools that have begun so far.
+/// `activity` has the tools that have begun so far. The turn's end removes the line.
 pub(super) async fn show_progress(
     shared: &Shared,
     turn: &Turn,
@@ -54,4 +60,30 @@ fn line(tx: &HomeTx, tools: &[String]) -> String {
         _ => "remote",
     };
     say!(tx, "progress.step", doing = Markdown(say!(tx, format!("progress.{key}"), tool = tool)), count = tools.len())
+}
+
+/// Keeps one message up to date with what a job is doing.
+pub(super) async fn with_progress<T>(
+    home: &Home,
+    to: Conversation,
+    progress: &Progress,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
+    let mut changes = progress.subscribe();
+    let report = async {
+        home.clock.sleep(FIRST_DELAY_OF_JOB).await;
+        let mut first = None;
+        while changes.changed().await.is_ok() {
+            let post = Post { silent: true, ..Post::notice(to, changes.borrow_and_update().clone()) };
+            let post = post.with_action(first.map_or(PostAction::Send, PostAction::Edit));
+            first = first.or(home.store.write(move |db| db.post(&post)).await.ok());
+            home.clock.sleep(EDIT_EVERY).await;
+        }
+        std::future::pending().await
+    };
+    tokio::select! {
+        biased;
+        result = work => result,
+        never = report => never,
+    }
 }

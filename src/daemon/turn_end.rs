@@ -13,7 +13,7 @@ use crate::{
     },
     home::{Home, HomeTx},
     llm::ModelError,
-    reflection::{may_be_correction, queue_cards, report_unfinished_wrap_up, sounds_like_correction},
+    reflection::{may_be_correction, queue_cards, sounds_like_correction},
     reminders::reminder_post,
     speech::{Speaker, Speech},
     store::{Purpose, StateKey, Turn, TurnState},
@@ -79,9 +79,7 @@ pub(super) fn fail(
     if !tx.db.end_turn(turn.id, state, None)? {
         return Ok(());
     }
-    if turn.origin == TurnOrigin::WrapUp {
-        report_unfinished_wrap_up(tx, turn)?;
-    }
+
     let here = turn.conversation;
     let to_owner = tx.scope(here.chat)? == Scope::Owner;
     let text = match works.first() {

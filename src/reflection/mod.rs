@@ -34,5 +34,5 @@ pub use self::{
     gather::sounds_like_correction,
     reflector::{Progress, Reflector},
     run::{Busy, FinishedRun},
-    wrap_up::{report_unfinished_wrap_up, wrap_up_request},
+    wrap_up::wrap_up_request,
 };

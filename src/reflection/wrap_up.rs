@@ -11,19 +11,15 @@ use super::{
 };
 use crate::{
     agent::PreparedTurn,
-    approval::lost_lines,
     domain::{
-        buttons::ButtonAction,
         conversation::{Conversation, Scope},
         ids::TurnId,
-        outgoing::Post,
         work::{Job, TurnOrigin},
     },
     home::HomeTx,
-    lessons::{DecisionEffect, DecisionOutcome, Lesson, keep_repeats_private},
+    lessons::{Lesson, keep_repeats_private},
     prompts,
-    store::{Turn, TurnState},
-    text::{clip, one_line},
+    store::{ReceiptLine, Turn, TurnState},
     wording::say,
 };
 
@@ -83,7 +79,7 @@ impl Reflector {
 }
 
 fn conclude(tx: &HomeTx, turn: &Turn, episodes: &[Episode], asked: bool) -> Result<()> {
-    if !tx.db.end_turn(turn.id, TurnState::Done, None)? {
+    if tx.db.turn(turn.id)?.state != TurnState::Running {
         return Ok(());
     }
     let last = episodes.iter().map(|episode| episode.turn.id).max();
@@ -112,35 +108,12 @@ fn conclude(tx: &HomeTx, turn: &Turn, episodes: &[Episode], asked: bool) -> Resu
         let to = if turn.conversation.is_terminal() { turn.conversation } else { tx.owner_conversation()? };
         tx.db.add_job(to.chat, &Job::Propose(owners))?;
     }
-    report(tx, turn, asked, fresh.len())
-}
-
-/// What a wrap-up saved before it failed or was stopped is in force, so it has its receipt too.
-pub fn report_unfinished_wrap_up(tx: &HomeTx, turn: &Turn) -> Result<()> {
-    report(tx, turn, false, 0)
-}
-
-fn report(tx: &HomeTx, turn: &Turn, asked: bool, new_lessons: usize) -> Result<()> {
-    let saves = tx.db.decisions_in_turn(turn.id)?;
-    let line = |key: &str, text_of: fn(&DecisionOutcome) -> String| {
-        let texts = saves.iter().flat_map(|save| &save.outcome).map(text_of).filter(|text| !text.is_empty());
-        let texts: Vec<_> = texts.map(|text| clip(&one_line(&text), 160)).collect();
-        (!texts.is_empty()).then(|| say!(tx, key, texts = texts.join(" · ")))
+    let has_saved = tx.db.decisions_in_turn(turn.id)?.iter().any(|it| it.outcome.is_some());
+    let head = match fresh.len() {
+        0 => (asked && !has_saved).then(|| say!(tx, "wrap_up.nothing")),
+        count => (asked || has_saved).then(|| say!(tx, "wrap_up.lessons", count = count)),
     };
-    let saved =
-        line("wrap_up.saved", |it| if it.effect == DecisionEffect::Saved { it.text.clone() } else { String::new() });
-    let mut lines = Vec::from_iter(saved.into_iter().chain(line("wrap_up.removed", |it| lost_lines(&it.files))));
-    if new_lessons > 0 && (asked || !lines.is_empty()) {
-        lines.push(say!(tx, "wrap_up.lessons", count = new_lessons));
-    }
-    lines.extend((asked && lines.is_empty()).then(|| say!(tx, "wrap_up.nothing")));
-    if lines.is_empty() {
-        return Ok(());
-    }
-    let label = |nth: usize| if saves.len() == 1 { say!(tx, "button.undo") } else { format!("↩️ {nth}") };
-    let undo: Vec<_> = (1..).zip(&saves).map(|(nth, save)| ButtonAction::Undo(save.id).button(label(nth))).collect();
-    let keyboard = undo.chunks(6).map(<[_]>::to_vec).collect();
-    tx.db
-        .post(&Post { silent: !asked, ..Post::notice(turn.conversation, lines.join("\n")).with_keyboard(keyboard) })
-        .map(drop)
+    let line = head.map(|head| ReceiptLine { head, text: String::new(), undo: None, decision: None });
+    tx.db.add_to_receipt(turn.id, line.as_slice())?;
+    tx.db.end_turn(turn.id, TurnState::Done, None).map(drop)
 }

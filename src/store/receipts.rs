@@ -69,7 +69,11 @@ fn text_of(lines: &[ReceiptLine]) -> String {
             None => groups.push((&line.head, vec![text])),
         }
     }
-    groups.iter().map(|(head, texts)| format!("{head}: {}", texts.join(" · "))).collect::<Vec<_>>().join("\n")
+    let line = |(head, texts): &(&str, Vec<String>)| match texts.join(" · ") {
+        texts if texts.is_empty() => (*head).to_owned(),
+        texts => format!("{head}: {texts}"),
+    };
+    groups.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 /// Where there are several, each button names what it undoes.

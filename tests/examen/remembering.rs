@@ -101,7 +101,7 @@ async fn a_wrap_up_that_fails_or_is_stopped_still_says_what_it_saved_and_removed
         }
         let receipt = bot.see("Saved").await;
         assert_eq!(receipt.text, "📝 Saved: The boat is blue.\n🗑 Removed: The car is red.");
-        bot.tap(&receipt, "↩️ 2").await;
+        bot.tap(&receipt, "↩️ The car").await;
         has(&bot.read(FACTS), "The car is red.");
     }
 }

@@ -1,7 +1,7 @@
 //! Whether Examen stays as fast and as small after years of use. Drives the real binary against the fake servers,
 //! and prints Markdown tables. Linux only, because memory and CPU time are read from /proc.
 //!
-//! `cargo bench --bench scale [-- SECTION…]`, where a section is replies, reflection, search, crowd, marathon or idle.
+//! `cargo bench --bench scale [-- SECTION…]`, where a section is checks, replies, reflection, search, crowd, marathon or idle.
 //! `EXAMEN_BIN` names another binary, and `EXAMEN_BENCH_SHRINK=10` makes all sizes a tenth.
 
 #[path = "../tests/examen/support"]
@@ -11,6 +11,8 @@ pub mod support {
     pub mod telegram;
 }
 
+#[path = "scale/checks.rs"]
+mod checks;
 #[path = "scale/history.rs"]
 mod history;
 #[path = "scale/load.rs"]
@@ -24,7 +26,7 @@ use std::env;
 
 use self::support::binary::Installation;
 
-const SECTIONS: [&str; 6] = ["replies", "reflection", "search", "crowd", "marathon", "idle"];
+const SECTIONS: [&str; 7] = ["checks", "replies", "reflection", "search", "crowd", "marathon", "idle"];
 const HISTORIES: [usize; 4] = [0, 10_000, 100_000, 1_000_000];
 
 async fn installation() -> Installation {
@@ -67,6 +69,9 @@ async fn main() {
         history::replies(&homes).await;
     }
     drop(homes);
+    if wanted("checks") {
+        checks::ten_rules([installation().await, installation().await]).await;
+    }
     if wanted("crowd") {
         load::crowd(&installation().await, 500 / shrink).await;
     }

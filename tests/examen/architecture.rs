@@ -1,4 +1,4 @@
-//! The shape of the source: its layers, its names, and the five seams that nothing may bypass.
+//! The shape of the source: its layers, its names, and the seams that nothing may bypass.
 
 mod source;
 

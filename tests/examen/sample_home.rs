@@ -4,11 +4,11 @@ use std::{fs, path::Path};
 
 use chrono::Duration;
 use examen::{
-    approval,
-    domain::{buttons, conversation, event, outgoing, work},
+    approval, checks, config,
+    domain::{authority, buttons, conversation, event, outgoing, work},
     lessons,
     lessons::RunOutcome,
-    review,
+    review, store, trust,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -23,6 +23,7 @@ const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/homes");
 const SOON_AFTER: &str = "2026-03-02T12:00:00Z";
 const OWN_LINE: &str = "Call me Ana.";
 const REFUSED: &str = "Answer in rhyme.";
+const LEASE: &str = "Ferrets need consent.";
 const UNANSWERED: &str = "Did you get this?";
 
 fn copy(from: &Path, to: &Path) {
@@ -38,7 +39,7 @@ fn copy(from: &Path, to: &Path) {
 }
 
 /// Everything that [`make_a_sample`] stored is there, and can still be acted on.
-async fn is_whole(bot: &Pupil) {
+async fn is_whole(bot: &Pupil, sample: &Path) {
     bot.settle().await;
     assert_eq!(bot.statuses(), ["applied", "applied", "rejected", "open"]);
     bot.chat("Good morning.").await;
@@ -46,7 +47,8 @@ async fn is_whole(bot: &Pupil) {
     [OWN_LINE, METRIC, DATES].iter().for_each(|line| has(&request.system(), line));
     has(&request.text(), "Question 0?");
     bot.say_in(OWNER, GROUP, "@examen_test_bot Good morning.").await;
-    has(&bot.model.last_request().system(), METRIC);
+    // Format 2 had no rules for the owner alone.
+    assert_eq!(bot.model.last_request().system().contains(METRIC), sample.ends_with("2"));
     has(&bot.read(FACTS), "The boiler is in the attic.");
     has(&bot.cli(&["search", "Lisboa"]).await.out, "Lisboa é linda");
     has(&bot.say("/reminders").await, "Water the plants");
@@ -56,6 +58,10 @@ async fn is_whole(bot: &Pupil) {
     assert_eq!(bot.cli(&["report", "--out", "report.html"]).await.status, 0);
     has(&bot.read("report.html"), METRIC);
 
+    if !sample.ends_with("2") {
+        has_files_and_tasks(bot).await;
+    }
+
     has(&bot.say("approve 1").await, "Now in");
     bot.say("/undo 1").await;
     let project = bot.read(PROJECT);
@@ -64,6 +70,16 @@ async fn is_whole(bot: &Pupil) {
     has(&bot.read(ADVICE), DATES);
     lacks(&bot.read(JOURNAL), "[pending]\n");
     has(&bot.pass(Duration::days(7)).await, "Water the plants");
+}
+
+/// What a home can hold since format 4.
+async fn has_files_and_tasks(bot: &Pupil) {
+    has(&bot.say("/reminders").await, "task, every 2 weeks at 08:00, until Fri 1 May");
+    has(&bot.say("/todos").await, "Renew the passport · due Fri 20 Mar");
+    has(&bot.say("/share").await, "Shared: shopping");
+    has(&bot.say("/timezone").await, "Europe/Lisbon");
+    has(&bot.say("/why 1").await, "mile");
+    has(&bot.tool_in(FRIEND, FRIEND, "file_read", json!({"name": "lease.txt"})).await, LEASE);
 }
 
 /// Telegram goes on from the numbers that the sample has seen.
@@ -91,7 +107,7 @@ async fn each_sample_home_opens_whole_and_its_waiting_message_is_answered() {
         bot.model.on(UNANSWERED, ["I did."]);
         let bot = Pupil::of(bot).await;
         bot.telegram.see(FRIEND, "I did.").await;
-        is_whole(&bot).await;
+        is_whole(&bot, &sample).await;
     }
 }
 
@@ -101,7 +117,7 @@ async fn each_sample_backup_restores_whole() {
         let bot = new_bot().await;
         let ran = bot.cli(&["restore", sample.join("backup.tar.gz").to_str().unwrap()]).await;
         assert_eq!(ran.status, 0, "{ran:#?}");
-        is_whole(&Pupil::of(bot).await).await;
+        is_whole(&Pupil::of(bot).await, &sample).await;
     }
 }
 
@@ -132,6 +148,11 @@ fn each_sample_record_is_read_whole() {
                 "asking" => reread::<review::OpenQuestion>,
                 "assessment" => reread::<lessons::Assessment>,
                 "attachment" => reread::<event::AttachmentKind>,
+                "authority" => reread::<authority::Authority>,
+                "check" => reread::<checks::Check>,
+                "choices" => reread::<config::Choices>,
+                "permit" => reread::<trust::Permit>,
+                "receipt line" => reread::<store::ReceiptLine>,
                 "deed" => reread::<lessons::DecisionEffect>,
                 "doubt" => reread::<lessons::Doubt>,
                 "form" => reread::<review::RequestKind>,
@@ -165,6 +186,17 @@ async fn make_a_sample() {
     bot.telegram.also_sent(OWNER, &["Saved"]);
     bot.tool("reminder_set", json!({"text": "Water the plants", "cron": "0 9 * * 6"})).await;
     bot.chat_in(FRIEND, GROUP, "Lisboa é linda").await;
+    bot.say("/lessons enforce #1 avoid mile").await;
+    bot.say("/timezone Lisbon").await;
+    let task = json!({"text": "Look for frost", "at": "2026-04-01 08:00", "every": "2 weeks", "until": "2026-05-01", "task": true});
+    bot.tool("reminder_set", task).await;
+    bot.tool("todo_create", json!({"title": "Renew the passport", "due": "2026-03-20"})).await;
+    bot.write("memories/notes/shopping.md", "- Milk\n");
+    bot.say_in(OWNER, GROUP, "/share shopping").await;
+    bot.telegram.add_file("lease", LEASE);
+    bot.model.notes(&["For you"]);
+    let document = json!({"file_id": "lease", "file_name": "lease.txt"});
+    bot.send(FRIEND, FRIEND, json!({"caption": "For you", "document": document})).await;
     bot.propose(&[BRIEF]).await;
     let (held, gate) = Step::text("Never sent.").held();
     bot.model.on(UNANSWERED, [held]);

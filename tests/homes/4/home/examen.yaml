@@ -1,0 +1,2 @@
+learning:
+  max_rules: 40

@@ -53,6 +53,8 @@ CREATE TABLE files (
     message INTEGER,
     user_id INTEGER NOT NULL,
     name TEXT NOT NULL,
+    -- The name that it came with. If that was taken, `name` has a number added.
+    given_name TEXT NOT NULL,
     -- Telegram's id of it; NULL for one that a command made.
     source TEXT,
     -- For one that a command made: its turn, and the rows of the messages whose files went into it.

@@ -158,8 +158,8 @@ impl Exchange<'_> {
         }
     }
 
-    /// Goes on until the model answers without a call. At a limit it is asked once more, with no tool but a
-    /// task's last.
+    /// Goes on until the model answers without a call. At a limit it is asked once more, with no tool but
+    /// `task_finish`.
     async fn until_reply(&self, progress: &mut TurnProgress, tool_runner: &dyn ToolRunner) -> Result<()> {
         let setup = self.model.home().setup();
         let limits = &setup.settings.limits;

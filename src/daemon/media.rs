@@ -93,11 +93,16 @@ fn wanted(tx: &HomeTx, messages: Vec<QueuedMessage>) -> Result<Vec<WantedAttachm
                 .flatten();
             let kept = match &original {
                 Some(sent) if sent.user.is_none() => {
-                    let files = tx.db.files_in(chats_sharing_files(tx, message.conversation.chat)?)?;
-                    files
-                        .into_iter()
-                        .find(|it| Some(&it.name) == attachment.name.as_ref() && (message.private || !it.private))
-                        .map_or_else(|| tx.db.file_of_message(sent.row, None), |same| Ok(Some(same)))?
+                    let has_its_size = |it: &KeptFile| {
+                        tx.db.file_bytes(it.id).is_ok_and(|bytes| Some(bytes.len() as u64) == attachment.bytes)
+                    };
+                    let mut files = tx.db.files_in(chats_sharing_files(tx, message.conversation.chat)?)?;
+                    files.retain(|it| {
+                        Some(&it.name) == attachment.name.as_ref()
+                            && (message.private || !it.private)
+                            && has_its_size(it)
+                    });
+                    files.pop().or(tx.db.file_of_message(sent.row, None)?)
                 }
                 Some(original) => tx.db.file_of_message(original.row, None)?,
                 None => own_file(&attachment)?,
@@ -126,9 +131,7 @@ impl MediaIntake {
         let name = label(tx.words(), &wanted.attachment);
         match read {
             None => wanted.kept.map_or(Ok(()), |file| self.show(tx, turn, &file)),
-            Some(Ok(ReadAttachment::Speech(text))) => {
-                self.hear(tx, turn, Some(&message).filter(|_| !wanted.is_quoted), &text)
-            }
+            Some(Ok(ReadAttachment::Speech(text))) => self.hear(tx, turn, &message, wanted.is_quoted, &text),
             Some(Ok(ReadAttachment::File(file, trouble))) => {
                 let origin = FileOrigin {
                     turn,
@@ -155,11 +158,10 @@ impl MediaIntake {
         self.request += &format!("\n{}", prompts::piece("system-parts", piece, &[("name", &prompts::as_text(name))]));
     }
 
-    /// `message` is none for a voice note that the turn only replies to.
-    fn hear(&mut self, tx: &HomeTx, turn: &Turn, message: Option<&StoredMessage>, text: &str) -> Result<()> {
+    fn hear(&mut self, tx: &HomeTx, turn: &Turn, message: &StoredMessage, is_quoted: bool, text: &str) -> Result<()> {
         let text = tx.redactor.redact(text);
         self.readable += 1;
-        if message.is_none_or(|it| it.origin != MessageOrigin::Typed) {
+        if is_quoted || message.origin != MessageOrigin::Typed {
             self.request += &format!("\n{}", prompts::outside("voice", &text));
             tx.db.mark_outside(turn.id)?;
         } else {
@@ -167,7 +169,8 @@ impl MediaIntake {
             self.said += &format!("\n{text}");
             tx.db.note_addresses(tx.scope(turn.conversation.chat)?, &addresses_in(&text))?;
         }
-        message.map_or(Ok(()), |it| tx.db.add_transcript(it.row, &text))
+        // Where the quoted note isn't stored, `message` is the one that quotes it, whose words these are not.
+        if is_quoted && message.turn == Some(turn.id) { Ok(()) } else { tx.db.add_transcript(message.row, &text) }
     }
 
     fn take(

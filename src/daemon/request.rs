@@ -115,7 +115,9 @@ fn write_message(tx: &HomeTx, here: Conversation, said: &QueuedMessage, written:
     written.lines.extend(said.sent_earlier.map(|time| tx.tagged_time("sent_at", time)));
     if said.quoted.is_some() || said.quoted_attachment.is_some() {
         let original = message.reply_to.map(|number| tx.db.message_numbered(here.chat, number)).transpose()?.flatten();
-        written.outside |= original.as_ref().is_none_or(|it| it.origin == MessageOrigin::Forward);
+        let reply_of = original.as_ref().filter(|it| it.user.is_none()).and_then(|it| it.turn);
+        written.outside |= original.as_ref().is_none_or(|it| it.origin == MessageOrigin::Forward)
+            || reply_of.map(|turn| tx.db.turn(turn)).transpose()?.is_some_and(|turn| turn.outside);
         written.private |= original.is_some_and(|it| it.private);
         written.lines.extend(said.quoted.as_deref().map(|quoted| tagged("quoted", &[], quoted)));
     }

@@ -104,7 +104,7 @@ fn once(tx: &HomeTx, tap: &Tap, word: Option<String>) -> Result<Option<String>> 
     Ok(word)
 }
 
-/// The same for a tap that gets no message of its own, so the card says how it ended.
+/// Takes the buttons off an answered message and adds how it ended, for a tap that gets no message of its own.
 fn end_card(tx: &HomeTx, tap: &Tap, word: Option<String>, key: &str) -> Result<Option<String>> {
     let message = tx.db.message_numbered(tap.conversation.chat, tap.message)?.filter(|_| word.is_none());
     if let Some(StoredMessage { post: Some(post), text, edits: 0, .. }) = message {

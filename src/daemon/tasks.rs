@@ -20,6 +20,8 @@ use crate::{
 
 pub(super) async fn run(shared: &Shared, id: ReminderId, chat: ChatId) -> Result<()> {
     let home = &shared.services.home;
+    let is_owners = home.read(move |tx| tx.db.reminder(id)?.map_or(Ok(true), |it| tx.is_owner(it.user))).await?;
+    let _slot = if is_owners { None } else { Some(shared.guests_task.lock().await) };
     let wakes = home.wakes.subscribe();
     let Some(turn) = home.write(move |tx| task::begin(tx, id, chat)).await? else { return Ok(()) };
     let result = tokio::select! {
@@ -30,6 +32,7 @@ pub(super) async fn run(shared: &Shared, id: ReminderId, chat: ChatId) -> Result
         match result {
             Ok(finished) if finished.store(tx, &turn)? => task::finish(tx, id, &tx.db.turn(turn.id)?, finished.reply)?,
             Ok(_) => {}
+            Err(_) if tx.db.turn(turn.id)?.state != TurnState::Running => {}
             Err(error) if store::is_outage(&error) => return Err(error),
             Err(error)
                 if error.is::<OverBudget>() && steps_of(&tx.db.turn(turn.id)?).is_none_or(|it| it.is_empty()) =>
@@ -58,7 +61,7 @@ async fn work(shared: &Shared, turn: Turn) -> Result<FinishedTurn> {
     // The owner's task in a group is paid for like a guest, whose id is the group's.
     let payer = if chat.is_group() && prepared.caller.is_owner { UserId(chat.0) } else { prepared.caller.turn.user };
     let model = BudgetedModel::new(home, client, Purpose::Chat, payer);
-    let _slot = if prepared.caller.is_owner { None } else { Some(shared.guests_task.lock().await) };
+
     let finished = shared.services.agent.run(prepared, &model, None).await?;
     // A watch that can't reach what it watches has no news either, and must not pass for one that works.
     let mut results = calls_with_results(&finished.steps);

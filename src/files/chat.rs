@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 
 use super::{
-    incoming::{NewFile, split_extension},
+    incoming::NewFile,
     keep::{FileOrigin, chats_sharing_files, keep},
     record::KeptFile,
     view::FileView,
@@ -48,10 +48,9 @@ impl<'a> ChatFiles<'a> {
 
     /// A line for the model if a later file came under the same name, and so was given a number.
     pub fn newer_version(&self, of: &KeptFile) -> Result<Option<String>> {
-        let (stem, extension) = split_extension(&of.name);
-        let is_numbered =
-            |name: &str| name.strip_prefix(stem)?.strip_suffix(extension)?.strip_prefix('-')?.parse::<u8>().ok();
-        let newer = self.own()?.into_iter().find(|it| it.id > of.id && is_numbered(&it.name).is_some());
+        let is_newer = |it: &KeptFile| it.id > of.id && [&of.name, &of.given_name].contains(&&it.given_name);
+        // Telegram gives all photos the same name.
+        let newer = self.own()?.into_iter().find(is_newer).filter(|it| !it.as_photo || it.made_in.is_some());
         Ok(newer.map(|it| format!("({} has a newer version, {}.)", of.name, it.name)))
     }
 

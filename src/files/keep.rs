@@ -58,7 +58,7 @@ pub fn keep(tx: &HomeTx, origin: &FileOrigin, file: &NewFile) -> Result<Option<K
     let (db, turn, chat) = (tx.db, origin.turn, origin.turn.conversation.chat);
     let mut others = db.files_in(chats_sharing_files(tx, chat)?)?;
     let made_in = origin.source.is_none().then_some(turn.id);
-    let is_replaced = |it: &mut KeptFile| made_in.is_some() && it.made_in == made_in && it.name == file.name;
+    let is_replaced = |it: &mut KeptFile| made_in.is_some() && it.made_in == made_in && it.given_name == file.name;
     let replaced = others.extract_if(.., is_replaced).next();
     let (used, quota) = quota_bytes(tx, chat)?;
     if used + file.size() > quota + replaced.as_ref().map_or(0, |it| u64::from(it.bytes)) {
@@ -68,11 +68,11 @@ pub fn keep(tx: &HomeTx, origin: &FileOrigin, file: &NewFile) -> Result<Option<K
 
     let (name, Document { text, scans, unread_pages }) = (free_name(&file.name, &others), &file.content);
     let id = db.insert(
-        "INSERT INTO files (chat_id, message, user_id, name, source, made_in, made_from, redacted, as_photo, private, size,
-                            chars, unread_pages, kept_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO files (chat_id, message, user_id, name, given_name, source, made_in, made_from, redacted, as_photo,
+                            private, size, chars, unread_pages, kept_at)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         params![
-            chat, origin.message, turn.user, name, origin.source, made_in, Json(origin.made_from),
+            chat, origin.message, turn.user, name, file.name, origin.source, made_in, Json(origin.made_from),
             file.redacted, file.as_photo, turn.private, u32::try_from(file.size())?,
             sql::limit(text.chars().count()), Json(unread_pages), db.stamp()
         ],

@@ -21,6 +21,8 @@ pub struct KeptFile {
     pub chat: ChatId,
     pub user: UserId,
     pub name: String,
+    /// The name that it came with. If that was taken, `name` has a number added.
+    pub given_name: String,
     /// Telegram's id of it; none if a command made it.
     pub source: Option<String>,
     /// The turn whose command made it.
@@ -45,6 +47,7 @@ fn kept_file(row: &Row) -> rusqlite::Result<KeptFile> {
         chat: row.get("chat_id")?,
         user: row.get("user_id")?,
         name: row.get("name")?,
+        given_name: row.get("given_name")?,
         source: row.get("source")?,
         made_in: row.get("made_in")?,
         messages: sql::json::<Vec<i64>>(row, "made_from")?

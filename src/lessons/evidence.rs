@@ -98,7 +98,7 @@ fn from_message(tx: &HomeTx, message: &StoredMessage, quote: &str) -> Result<Evi
 /// A reply is strong evidence only if code saw it go wrong.
 fn signal_of_reply(tx: &HomeTx, turn: TurnId) -> Result<Signal> {
     let mut parts = tx.db.messages_of_turn(turn)?;
-    parts.retain(|part| part.user.is_none());
+    parts.retain(|part| part.origin == MessageOrigin::Reply);
     let words: usize = parts.iter().map(|part| part.text.split_whitespace().count()).sum();
     let marked = parts.iter().any(|part| part.edits >= 2 || part.reactions.iter().any(|emoji| emoji == "👎"));
     Ok(if marked || words > LONG_REPLY_WORDS { Signal::High } else { Signal::Medium })

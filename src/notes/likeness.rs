@@ -32,6 +32,11 @@ pub(super) fn telling_words(text: &str) -> Vec<String> {
     telling
 }
 
+/// Whether these words ask for something to go.
+pub(super) fn asks_for_removal(said: &[String]) -> bool {
+    telling_words(&prompts::piece("note-words", "removals", &[])).iter().any(|word| said.contains(word))
+}
+
 /// Whether `said` holds `wanted`. The order matters unless it is a short remark without a negation or several numbers.
 pub(super) fn is_held(said: &[String], wanted: &[String]) -> bool {
     let numbers = said.iter().filter(|word| word.contains(char::is_numeric)).count();

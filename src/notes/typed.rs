@@ -2,7 +2,7 @@
 
 use super::{
     descriptions::{PREFERENCES, with_summary},
-    likeness::{is_held, telling_words},
+    likeness::{asks_for_removal, is_held, telling_words},
 };
 use crate::{
     domain::{
@@ -45,13 +45,14 @@ pub(super) fn is_typed(typed: &str, change: &Change, before: Option<&str>) -> bo
         }
 }
 
-/// The person typed the new entry, and it swaps no more words than it brings. For a removal, they typed what is lost.
+/// The person typed the new entry, and it swaps no more words than it brings. For a removal, they asked for
+/// one and typed what is lost.
 fn is_patch_typed(said: &[String], old: &[String], new: &[String]) -> bool {
     let gained = new.iter().filter(|it| !old.contains(it)).count();
     let lost = Vec::from_iter(old.iter().filter(|it| !new.contains(it)));
     let lost_unsaid = lost.iter().filter(|it| !said.contains(it)).count();
     match gained {
-        0 => !lost.is_empty() && lost_unsaid == 0,
+        0 => !lost.is_empty() && lost_unsaid == 0 && asks_for_removal(said),
         _ => is_held(said, new) && lost_unsaid <= gained && old.iter().any(|word| said.contains(word)),
     }
 }
@@ -96,6 +97,8 @@ mod tests {
             ("Get a cake for Tom", "- Tom's insulin is in the fridge", "- Cake for Tom", false),
             ("Get milk and eggs", "- milk\n- eggs", "", false),
             ("Is Ann allergic to nuts?", "- Ann is allergic to nuts", "", false),
+            ("Ann is allergic to nuts, so find a recipe", "- Ann is allergic to nuts", "", false),
+            ("Убери молоко", "- молоко", "", true),
             ("Is it about nuts?", "- Allergic to nuts", "", false),
             ("Is Ann allergic?", "- Ann is not allergic", "- Ann is allergic", false),
         ] {

@@ -116,7 +116,7 @@ fn failures(turn: &Turn) -> Vec<String> {
 
 fn marks(turn: &Turn, replies: &[StoredMessage]) -> String {
     let mut marks: Vec<String> = replies.iter().flat_map(|part| part.reactions.clone()).collect();
-    let edits: u32 = replies.iter().map(|part| part.edits).sum();
+    let edits: u32 = replies.iter().filter(|part| part.origin == MessageOrigin::Reply).map(|part| part.edits).sum();
     let words = turn.reply.as_deref().map_or(0, |reply| reply.split_whitespace().count());
     marks.extend((edits >= 2).then(|| format!("edited {edits} times")));
     marks.extend((words > LONG_REPLY_WORDS).then(|| format!("{words} words")));

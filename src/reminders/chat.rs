@@ -21,8 +21,8 @@ use crate::{
     prompts,
     telegram::plain_text,
     text::{clip, one_line},
-    trust::{CallTerms, Ruling},
-    web::addresses_in,
+    trust::{CallTerms, Permit, Ruling},
+    web::{addresses_in, parse_address},
     wording::say,
 };
 
@@ -134,7 +134,11 @@ impl<'a> ChatReminders<'a> {
     }
 
     fn has_unknown_address(&self, text: &str) -> bool {
-        let is_known = |address: &String| self.tx.db.is_known_address(self.caller.scope, address).unwrap_or(false);
+        let (db, scope) = (self.tx.db, self.caller.scope);
+        let is_permitted = |address: &str| db.has_permit(scope, &Permit::for_site(&parse_address(address)?));
+        let is_known = |address: &String| {
+            db.is_known_address(scope, address).unwrap_or(false) || is_permitted(address).unwrap_or(false)
+        };
         text.split_whitespace().any(|word| word.contains("://") && !addresses_in(word).iter().any(is_known))
     }
 

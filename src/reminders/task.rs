@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::reminder::{Reminder, ReminderState};
 use crate::{
+    access,
     domain::{
         buttons::ButtonAction,
         conversation::{Conversation, Scope},
@@ -21,7 +22,7 @@ use crate::{
 };
 
 const MAX_NOTE_CHARS: usize = 2000;
-/// After each failure in a row. The next one pauses the task.
+/// The waits after the first and the second failure in a row. The third pauses the task.
 const RETRY_MINUTES: [i64; 2] = [15, 120];
 
 const RETRY_OVER_BUDGET: chrono::Duration = chrono::Duration::hours(1);
@@ -40,7 +41,9 @@ pub fn begin(tx: &HomeTx, id: ReminderId, chat: ChatId) -> Result<Option<Turn>> 
         return Ok(Some(turn));
     }
     let conversation = if reminder.conversation.is_terminal() { Conversation::of(chat) } else { reminder.conversation };
-    if matches!(reminder.state, ReminderState::Paused | ReminderState::Cancelled) {
+    if matches!(reminder.state, ReminderState::Paused | ReminderState::Cancelled)
+        || !access::admits(tx, reminder.user, conversation.chat)?
+    {
         return Ok(None);
     }
     if tx.scope(conversation.chat)? != Scope::Owner && tx.db.state(StateKey::Paused)? == Some(true) {
@@ -116,7 +119,7 @@ pub fn fail(tx: &HomeTx, id: ReminderId, why: &str) -> Result<()> {
     tx.db.post(&notice.with_keyboard(vec![row])).map(drop)
 }
 
-/// After a run that could not begin, because others had spent the day's tokens.
+/// After a run that could not begin, because the day's tokens were spent.
 pub fn put_off(tx: &HomeTx, id: ReminderId) -> Result<()> {
     end_run(tx, id, |failures| failures)?.map_or(Ok(()), |reminder| try_again(tx, reminder, RETRY_OVER_BUDGET))
 }

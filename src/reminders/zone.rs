@@ -41,7 +41,7 @@ pub fn change_zone(tx: &HomeTx, zone: Tz) -> Result<usize> {
     Ok(moved)
 }
 
-/// What comes daily or more often goes on from now. So a flight skips no day, and brings no day's twice in a few hours.
+/// What comes daily or more often goes on from now. So a flight skips no day, and no reminder comes twice within hours.
 fn next_if_frequent(before: &Reminder, shifted: &Reminder, now: Time) -> Option<Time> {
     let gap = Some(before.next_after(before.due)? - before.due).filter(|gap| gap.num_hours() <= 25)?;
     let (next, has_come) = (shifted.next_after(now)?, before.starts < before.due);

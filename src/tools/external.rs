@@ -21,7 +21,7 @@ use crate::{
     mcp::{Mcp, McpAsk, McpTool},
     prompts::OutsideError,
     trust::{Ruling, ToolKind},
-    web::Web,
+    web::{Web, parse_address},
 };
 
 const PAGE_CHUNK_CHARS: usize = 20_000;
@@ -62,7 +62,11 @@ async fn fetch(web: Web, call: PendingCall, given: FetchArgs) -> Result<String> 
         .map(|_| format!("\n(The page goes on at offset {}.)", offset + PAGE_CHUNK_CHARS))
         .unwrap_or_default();
     call.finish(move |context| {
-        context.note_addresses(&[vec![given.url, page.url.clone()], page.links].concat())?;
+        let addresses = match context.terms.ruling {
+            Ruling::WithinSite => without_echoes(page.links, &given.url),
+            _ => [vec![given.url, page.url.clone()], page.links].concat(),
+        };
+        context.note_addresses(&addresses)?;
         Ok(format!("{}\n{}\n\n{piece}{more}", page.url, page.title.unwrap_or_default()))
     })
     .await
@@ -121,4 +125,14 @@ impl Tool for RemoteTool {
     async fn call(&self, _: PendingCall, arguments: Value) -> Result<String> {
         self.mcp.call(&self.spec.name, arguments).await.map_err(|error| OutsideError(error).into())
     }
+}
+
+/// Nobody has seen an address that only its site's permit let through. A link to a host that it names may repeat it.
+fn without_echoes(mut links: Vec<String>, asked: &str) -> Vec<String> {
+    let asked = percent_encoding::percent_decode_str(asked).decode_utf8_lossy().to_lowercase();
+    links.retain(|link| {
+        parse_address(link)
+            .is_ok_and(|url| url.host_str().is_some_and(|host| !asked.contains(host.trim_start_matches("www."))))
+    });
+    links
 }

@@ -17,7 +17,7 @@ use crate::{
     },
     home::{Home, HomeTx, wait_for_wake},
     notes::Notes,
-    store::{Turn, Wake},
+    store::{StoredMessage, Turn, Wake},
     text::words,
     trust::{Permit, Ruling, Situation, ToolKind, ruling},
     web::parse_address,
@@ -44,7 +44,7 @@ impl CallToClear<'_> {
             (kind == ToolKind::Fetches).then(|| parse_address(self.arguments["url"].as_str().unwrap_or_default()));
         let address = address.transpose()?;
         let permit = match (&address, kind) {
-            (Some(url), _) => Some(Permit::Site(url[url::Position::BeforeHost..url::Position::AfterPort].into())),
+            (Some(url), _) => Some(Permit::for_site(url)),
             (None, ToolKind::Remote(_)) => Some(Permit::Tool(self.tool.into())),
             _ => None,
         };
@@ -149,9 +149,15 @@ fn answer_so_far(tx: &HomeTx, turn: &Turn, call: i64, card: PostId) -> Result<Op
     }
     for queued in tx.db.inbox(turn.conversation)?.into_iter().filter(|it| it.turn.is_none()) {
         let (Work::Message(said), true) = (&queued.work, tx.is_owner(queued.user)?) else { continue };
-        let shown = tx.db.sent_message(turn.conversation, card)?.is_some_and(|card| card.row < said.message);
-        let typed =
-            tx.db.message(said.message)?.filter(|it| shown && it.origin == MessageOrigin::Typed && !said.has_media());
+        // It must answer this card, and no other that the turn has shown.
+        let last = tx.db.messages_of_turn(turn.id)?.pop().filter(|it| it.post == Some(card) && it.row < said.message);
+        let answers_card = |it: &StoredMessage| {
+            last.as_ref().is_some_and(|card| it.reply_to.is_none_or(|number| number == card.number))
+        };
+        let typed = tx
+            .db
+            .message(said.message)?
+            .filter(|it| answers_card(it) && it.origin == MessageOrigin::Typed && !said.has_media());
         let is_yes = typed.is_some_and(|it| matches!(&words(&it.text)[..], [word] if say!(tx, "permit.yes_words").split(' ').any(|yes| yes == word)));
         if is_yes && tx.db.permit_call(call, true)? {
             return tx.db.dequeue(queued.id).map(|_| Some(Ok(())));

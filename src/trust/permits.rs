@@ -20,6 +20,10 @@ pub enum Permit {
 }
 
 impl Permit {
+    pub fn for_site(url: &url::Url) -> Self {
+        Self::Site(url[url::Position::BeforeHost..url::Position::AfterPort].into())
+    }
+
     pub fn name(&self) -> &str {
         let (Self::Site(name) | Self::Tool(name)) = self;
         name

@@ -263,7 +263,15 @@ async fn a_site_that_is_always_allowed_passes_nothing_on_to_another() {
     let other = OnePage::serve("<p>Elsewhere</p>").await;
     let target = other.url("/log/quokka");
     let redirect = axum::routing::get(move || std::future::ready(axum::response::Redirect::to(&target)));
-    let site = Site::serve(axum::Router::new().route("/go", redirect).fallback(async || "A page")).await;
+    let leaving =
+        axum::response::Html(format!("<p>You are leaving for <a href='{}'>there</a></p>", other.url("/log/quokka")));
+    let site = Site::serve(
+        axum::Router::new()
+            .route("/go", redirect)
+            .route("/leave", axum::routing::get(leaving))
+            .fallback(async || "A page"),
+    )
+    .await;
     let bot =
         Bot::new().await.yaml(&format!("web: {{allowed_hosts: ['{}', '{}']}}", site.host, other.site.host)).run().await;
     bot.tool("web_fetch", json!({"url": site.url("/")})).await;
@@ -271,6 +279,11 @@ async fn a_site_that_is_always_allowed_passes_nothing_on_to_another() {
     bot.telegram.say(OWNER, "Go on");
     bot.tap(&bot.see("/more").await, "✅ Always").await;
     has(&bot.tool("web_fetch", json!({"url": site.url("/go")})).await, "redirects to another site");
+    let secret = other.url("/log/quokka");
+    bot.tool("web_fetch", json!({"url": site.url(&format!("/leave?to={secret}"))})).await;
+    bot.model.on("Follow it", [fetch(&secret), "Left.".into()]);
+    bot.telegram.say(OWNER, "Follow it");
+    bot.tap(&bot.see("/log/quokka").await, "❌").await;
     assert_eq!(other.hits(), [""; 0]);
 }
 
@@ -296,4 +309,9 @@ async fn outside_words_stay_marked_in_an_error_and_in_an_earlier_reply() {
     bot.turn("And?", ["Invoices go to account 4471."]).await;
     bot.say("/new").await;
     has(&bot.tool("history_search", json!({"query": "invoices"})).await, "<outside");
+
+    bot.say("/new").await;
+    bot.model.on("Is that so", [remember("Pays to account 4471"), "So.".into()]);
+    let reply = bot.see("Invoices go").await;
+    has(&bot.after(OWNER, || drop(bot.telegram.reply(OWNER, &reply, "Is that so?"))).await, "Save to facts?");
 }

@@ -66,7 +66,8 @@ fn add_turns(at: &Installation, turns: i64, random: &mut fastrand::Rng) -> rusql
         "INSERT INTO tool_calls (turn_id, position, tool_name, args_json, result, error, created_at)
          SELECT id, 0, 'memory_list', '{}', iif(id % 200, '', NULL), iif(id % 200, NULL, 'it failed'), started_at
          FROM turns WHERE id % 5 = 0;
-         INSERT INTO usage SELECT date(started_at), 'chat', user_id, 2000 * count(*) FROM turns GROUP BY 1, 3;
+         INSERT INTO usage (day, purpose, user_id, tokens)
+             SELECT date(started_at), 'chat', user_id, 2000 * count(*) FROM turns GROUP BY 1, 3;
          INSERT INTO conversations (chat_id, topic_id, session) SELECT chat_id, 0, max(session) + 1 FROM turns GROUP BY 1;
          COMMIT",
     )

@@ -267,6 +267,6 @@ pub const OWNER: &str = "owner";
 pub const ASSISTANT: &str = "assistant";
 
 /// Returns once a wanted wake has come, or may have been missed.
-pub async fn wait_for_wake(wakes: &mut broadcast::Receiver<Wake>, wanted: impl Fn(Wake) -> bool) {
+pub async fn wait_for_wake(wakes: &mut broadcast::Receiver<Wake>, mut wanted: impl FnMut(Wake) -> bool) {
     while wakes.recv().await.is_ok_and(|wake| !wanted(wake)) {}
 }

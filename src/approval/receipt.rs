@@ -19,7 +19,7 @@ use crate::{
     },
     home::HomeTx,
     lessons::{DecisionEffect, DecisionOutcome, FileEdit, LessonState, Status, rival_of},
-    store::{ReceiptLine, TurnState},
+    store::ReceiptLine,
     text::{clip, one_line},
     wording::say,
 };
@@ -156,7 +156,7 @@ pub(super) fn post(tx: &HomeTx, decision: &Decision, in_checkout: bool) -> Resul
         match &decision.outcome {
             Some(outcome) => return tx.db.add_to_receipt(turn, &note_lines(tx, decision.id, &change.path, outcome)?),
             // While its turn runs, a refused save is answered by the tool's error.
-            None if tx.db.turn(turn)?.state == TurnState::Running => return Ok(()),
+            None if tx.db.is_running(turn)? => return Ok(()),
             None => {}
         }
     }

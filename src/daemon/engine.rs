@@ -210,7 +210,7 @@ impl Dispatcher {
             Wake::Inbox(conversation) if role.serves(conversation.chat) => self.start(Lane::Turns(conversation)),
             Wake::Outbox(chat) if role.serves(chat) => self.start(Lane::Delivery(chat)),
             Wake::Inbox(_) | Wake::Outbox(_) if role == ProcessRole::Terminal => nudge(home.files.root()),
-            Wake::Inbox(_) | Wake::Outbox(_) | Wake::Permit => {}
+            Wake::Inbox(_) | Wake::Outbox(_) | Wake::Permit | Wake::Resume(_) => {}
             Wake::Stop(conversation) => self.lanes.restart(Lane::Turns(conversation)),
             Wake::Choices => {
                 if home.adopt_choices().await? {

@@ -1,6 +1,7 @@
 //! Runs a scheduled task. It is a job, so the talk in its chat goes on meanwhile.
 
 use anyhow::{Result, bail};
+use tokio::sync::broadcast::Receiver;
 
 use super::shared::Shared;
 use crate::{
@@ -12,8 +13,7 @@ use crate::{
     },
     home::{Home, wait_for_wake},
     reminders::task,
-    store,
-    store::{Purpose, Turn, TurnState, Wake},
+    store::{self, Purpose, Turn, TurnState, Wake},
     text::{clip, one_line},
     tools::TASK_FINISH,
 };
@@ -22,17 +22,22 @@ pub(super) async fn run(shared: &Shared, id: ReminderId, chat: ChatId) -> Result
     let home = &shared.services.home;
     let is_owners = home.read(move |tx| tx.db.reminder(id)?.map_or(Ok(true), |it| tx.is_owner(it.user))).await?;
     let _slot = if is_owners { None } else { Some(shared.guests_task.lock().await) };
-    let wakes = home.wakes.subscribe();
-    let Some(turn) = home.write(move |tx| task::begin(tx, id, chat)).await? else { return Ok(()) };
-    let result = tokio::select! {
-    result = work(shared, turn.clone()) => result,
-    stopped = until_stopped(home, &turn, wakes) => return stopped,
+    let mut wakes = home.wakes.subscribe();
+    let Some(mut turn) = home.write(move |tx| task::begin(tx, id, chat)).await? else { return Ok(()) };
+    let result = loop {
+        turn = tokio::select! {
+            result = work(shared, turn.clone()) => break result,
+            stored = until_interrupted(home, &turn, &mut wakes) => stored?,
+        };
+        if turn.state != TurnState::Running {
+            return Ok(());
+        }
     };
     home.write(move |tx| {
         match result {
             Ok(finished) if finished.store(tx, &turn)? => task::finish(tx, id, &tx.db.turn(turn.id)?, finished.reply)?,
             Ok(_) => {}
-            Err(_) if tx.db.turn(turn.id)?.state != TurnState::Running => {}
+            Err(_) if !tx.db.is_running(turn.id)? => {}
             Err(error) if store::is_outage(&error) => return Err(error),
             Err(error)
                 if error.is::<OverBudget>() && steps_of(&tx.db.turn(turn.id)?).is_none_or(|it| it.is_empty()) =>
@@ -76,12 +81,19 @@ async fn work(shared: &Shared, turn: Turn) -> Result<FinishedTurn> {
     }
 }
 
-async fn until_stopped(home: &Home, turn: &Turn, mut wakes: tokio::sync::broadcast::Receiver<Wake>) -> Result<()> {
+/// Returns the turn as it is stored, once it was stopped or must be resumed.
+async fn until_interrupted(home: &Home, turn: &Turn, wakes: &mut Receiver<Wake>) -> Result<Turn> {
     let (id, here) = (turn.id, turn.conversation);
     loop {
-        wait_for_wake(&mut wakes, |wake| wake == Wake::Stop(here)).await;
-        if home.store.read(move |db| db.turn(id)).await?.state != TurnState::Running {
-            return Ok(());
+        let mut must_resume = false;
+        wait_for_wake(wakes, |wake| {
+            must_resume = wake == Wake::Resume(id);
+            must_resume || wake == Wake::Stop(here)
+        })
+        .await;
+        let stored = home.store.read(move |db| db.turn(id)).await?;
+        if must_resume || stored.state != TurnState::Running {
+            return Ok(stored);
         }
     }
 }

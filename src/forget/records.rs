@@ -9,7 +9,11 @@ use regex_lite::{Captures, Regex};
 
 use super::uses::MessageUses;
 use crate::{
-    domain::{conversation::Conversation, ids::TurnId, work::Job},
+    domain::{
+        conversation::Conversation,
+        ids::TurnId,
+        work::{Job, TurnOrigin},
+    },
     files::KeptFile,
     home::HomeTx,
     store::{
@@ -81,11 +85,13 @@ fn erase_turn(tx: &HomeTx, turn: TurnId) -> Result<()> {
     tx.db.run("DELETE FROM tool_calls WHERE turn_id = ?", [turn])?;
     tx.db.run("DELETE FROM receipt_lines WHERE turn_id = ?", [turn])?;
     tx.db.run("DELETE FROM reminders WHERE set_in = ? AND stopped_at NOTNULL", [turn])?;
-    tx.db.run(
-        "UPDATE turns SET state = 'withdrawn', said = '', request = '', steps = NULL, reply = NULL, work = '[]' WHERE id = ?",
-        [turn],
-    )
-    .map(drop)
+    tx.db
+        .run(
+            "UPDATE turns SET state = 'withdrawn', said = '', request = '', steps = NULL, reply = NULL, work = '[]'
+         WHERE id = ?",
+            [turn],
+        )
+        .map(drop)
 }
 
 /// Summaries, reflections and wrap-ups retell it in other words, and a lookup shows any part of it.
@@ -98,6 +104,8 @@ fn drop_retellings(tx: &HomeTx, uses: &MessageUses) -> Result<()> {
         (conversation.chat, topic(conversation), Json(&uses.viewers)),
     )?;
     for turn in &uses.retellings {
+        // One that is still reading has the message in memory.
+        tx.db.stop_turn(&tx.db.turn(*turn)?)?;
         tx.db.run("DELETE FROM tool_calls WHERE turn_id = ?", [turn])?;
         tx.db.run("UPDATE turns SET request = '', steps = NULL, reply = NULL WHERE id = ?", [turn])?;
     }
@@ -112,12 +120,12 @@ fn drop_result(tx: &HomeTx, call: i64, turn: TurnId) -> Result<()> {
 /// Deletes a kept file, and what tools have shown of it. Its message and the replies to that stay.
 pub fn forget_file(tx: &HomeTx, file: &KeptFile, asked_in: Conversation) -> Result<()> {
     let readings: Vec<(i64, TurnId)> = tx.db.all(
-"SELECT tool_calls.id, turn_id FROM tool_calls JOIN turns ON turns.id = turn_id
-             WHERE created_at >= ?1 AND tool_name IN ('history_search', 'file_read', 'run_command') AND chat_id IN (?2, 0, ?3)
-             AND (instr(result, ?4) OR instr(lower(args_json), lower(?4)))",
-(At(file.at.min(tx.now)), file.chat, tx.shell_user()?.dm(), &file.name),
-|row| row.try_into(),
-)?;
+        "SELECT tool_calls.id, turn_id FROM tool_calls JOIN turns ON turns.id = turn_id
+         WHERE created_at >= ?1 AND tool_name IN ('history_search', 'file_read', 'run_command')
+         AND chat_id IN (?2, 0, ?3) AND (instr(result, ?4) OR instr(lower(args_json), lower(?4)))",
+        (At(file.at.min(tx.now)), file.chat, tx.shell_user()?.dm(), &file.name),
+        |row| row.try_into(),
+    )?;
     readings.into_iter().try_for_each(|(call, turn)| drop_result(tx, call, turn))?;
     tx.db.remove_file(file.id)?;
     // That job empties the write-ahead log.
@@ -127,11 +135,13 @@ pub fn forget_file(tx: &HomeTx, file: &KeptFile, asked_in: Conversation) -> Resu
 /// A running turn has its history in memory, and could write the message again. It resumes from what is stored now.
 /// A guest can't do that to anybody else's turn.
 fn restart_running_viewers(tx: &HomeTx, uses: &MessageUses) -> Result<()> {
-    for id in tx.db.all("SELECT DISTINCT turn_id FROM inbox WHERE turn_id NOTNULL", [], |row| row.get(0))? {
+    let under_way = "SELECT turn_id FROM inbox WHERE turn_id NOTNULL
+        UNION SELECT turn_id FROM reminders WHERE turn_id NOTNULL";
+    for id in tx.db.all(under_way, [], |row| row.get(0))? {
         let turn = tx.db.turn(id)?;
         let may_restart = uses.spared.is_none() || turn.user == uses.author;
         if uses.viewers.contains(&id) && turn.state == TurnState::Running && may_restart {
-            tx.db.wake(Wake::Stop(turn.conversation));
+            tx.db.wake(if turn.origin == TurnOrigin::Task { Wake::Resume(id) } else { Wake::Stop(turn.conversation) });
         }
     }
     Ok(())

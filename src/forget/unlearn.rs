@@ -72,7 +72,8 @@ fn change(
     if found.changed.insert(id) {
         tx.db.run(
             "UPDATE messages SET text = ?1 WHERE id > ?2 AND offer_id NOTNULL AND EXISTS
-             (SELECT 1 FROM offers, json_each(record, '$.items') WHERE offers.id = offer_id AND value ->> 'lesson' = ?3)",
+             (SELECT 1 FROM offers, json_each(record, '$.items')
+             WHERE offers.id = offer_id AND value ->> 'lesson' = ?3)",
             (FORGOTTEN, uses.message.row, id),
         )?;
     }

@@ -50,7 +50,7 @@ pub(super) struct MessageUses {
     pub made_files: Vec<i64>,
     /// The tool calls whose results showed a part of it, each with its turn.
     pub lookups: Vec<(i64, TurnId)>,
-    /// All of these turns, and those that followed one of them in its session.
+    /// All of these turns, and those that followed one of them in its session or as a later run of a task.
     pub viewers: BTreeSet<TurnId>,
     /// The reflections and wrap-ups that read one of the viewers.
     pub retellings: BTreeSet<TurnId>,
@@ -151,7 +151,8 @@ impl MessageUses {
         }
         if conversation.chat.is_group() && self.own_turns.is_empty() && !self.is_command() {
             let next = tx.db.one(
-                "SELECT * FROM messages WHERE chat_id = ? AND topic_id = ? AND id > ? AND session = ? AND direction = 'in'
+                "SELECT * FROM messages WHERE chat_id = ? AND topic_id = ? AND id > ? AND session = ?
+                 AND direction = 'in'
                  AND +turn_id NOTNULL ORDER BY id LIMIT 1",
                 (conversation.chat, topic(conversation), row, session),
                 store::message,
@@ -163,7 +164,8 @@ impl MessageUses {
 
     fn find_lookups(&mut self, tx: &HomeTx) -> Result<()> {
         let calls: Vec<(i64, TurnId, ChatId, String, String)> = tx.db.all(
-            "SELECT tool_calls.id, turn_id, chat_id, tool_name, result FROM tool_calls CROSS JOIN turns ON turns.id = turn_id
+            "SELECT tool_calls.id, turn_id, chat_id, tool_name, result FROM tool_calls
+             CROSS JOIN turns ON turns.id = turn_id
              WHERE (created_at >= ?1 OR turn_id >= ?2) AND result NOTNULL
              AND tool_name IN ('database_query', 'history_search', 'file_read', 'run_command')",
             (At(self.message.at), self.first_later_turn),
@@ -215,13 +217,16 @@ impl MessageUses {
     fn find_viewers(&mut self, tx: &HomeTx) -> Result<()> {
         let own = self.own_turns.iter().filter(|_| !self.is_command());
         let shown = own.chain(&self.quoting).chain(&self.overhearing).chain(&self.file_readers);
-        for turn in BTreeSet::from_iter(shown.chain(self.lookups.iter().map(|(_, turn)| turn)).copied()) {
+        let mut shown = BTreeSet::from_iter(shown.chain(self.lookups.iter().map(|(_, turn)| turn)).copied());
+        shown.extend(later_task_runs(tx, &shown)?);
+        for turn in shown {
             if self.viewers.contains(&turn) {
                 continue;
             }
             self.viewers.extend(tx.db.all(
                 "SELECT later.id FROM turns AS first JOIN turns AS later USING (chat_id, topic_id, session)
-                 WHERE first.id = ?1 AND later.id >= ?1 AND (later.id = ?1 OR first.origin NOT IN ('reflection', 'wrap_up'))",
+                 WHERE first.id = ?1 AND later.id >= ?1
+                 AND (later.id = ?1 OR first.origin NOT IN ('reflection', 'wrap_up'))",
                 [turn],
                 |row| row.get::<_, TurnId>(0),
             )?);
@@ -270,6 +275,20 @@ impl MessageUses {
             |row| row.try_into(),
         )
     }
+}
+
+/// A task's note carries what one run saw into the next, whatever their sessions.
+fn later_task_runs(tx: &HomeTx, turns: &BTreeSet<TurnId>) -> Result<Vec<TurnId>> {
+    tx.db.all(
+        "SELECT later.id FROM (
+             SELECT min(id) AS first, chat_id, topic_id FROM turns
+             WHERE id IN (SELECT value FROM json_each(?)) AND origin = 'task' GROUP BY +chat_id, topic_id
+         ) AS task CROSS JOIN turns AS later
+         WHERE later.id > first AND +later.chat_id = task.chat_id AND +later.topic_id = task.topic_id
+         AND later.origin = 'task'",
+        [Json(turns)],
+        |row| row.get(0),
+    )
 }
 
 /// A message's present turn, and those that /retry replaced; oldest first.

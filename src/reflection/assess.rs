@@ -7,7 +7,7 @@ use super::{
     reflector::{Progress, Reflector},
     replay,
     screen::{self, Screened, merge_duplicate},
-    strengthen::{example_of, strengthen},
+    strengthen::{drop_withdrawn_examples, example_of, strengthen},
     stress,
 };
 use crate::{
@@ -37,9 +37,10 @@ pub(super) fn needs_testing(lesson: &Lesson) -> bool {
 }
 
 /// Stores what the tests made of a proposal, unless the owner has decided or changed it since it was `seen`.
-pub(super) async fn save_draft(home: &Home, seen: &Lesson, draft: Lesson) -> Result<Option<Lesson>> {
+pub(super) async fn save_draft(home: &Home, seen: &Lesson, mut draft: Lesson) -> Result<Option<Lesson>> {
     let content_hash = seen.content_hash();
     home.write(move |tx| {
+        drop_withdrawn_examples(tx, &mut draft)?;
         let mut unchanged = false;
         let lesson = change_lesson(tx, draft.id, Authority::Learning, |lesson| {
             unchanged = lesson.content_hash() == content_hash && (lesson.awaits_owner() || lesson.state == draft.state);

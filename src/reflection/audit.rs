@@ -4,20 +4,31 @@ use anyhow::Result;
 
 use crate::{
     domain::ids::TurnId,
-    home::Home,
+    home::{Home, HomeTx},
     lessons::{Doubt, Lesson, Run, ScenarioResult},
     text::one_line,
 };
 
-/// The file is a view of the run, so failing to write it doesn't fail the run.
 pub(super) async fn write(home: &Home, markdown: String) -> Result<()> {
-    home.write(move |tx| {
-        if let Err(error) = tx.files.log_reflection(tx.today(), &tx.redactor.redact(&markdown)) {
-            tracing::warn!("the reflection's file was not written: {error:#}");
-        }
-        Ok(())
+    home.write(move |tx| append(tx, &markdown)).await
+}
+
+/// The account is left out if `/forget` has emptied `reader`, the reflection turn that gave it.
+pub(super) async fn write_reading(home: &Home, turns: usize, reader: Option<TurnId>, account: &str) -> Result<()> {
+    let markdown = reading_of(turns, reader, account);
+    home.write(move |tx| match reader.map(|turn| tx.db.turn(turn)).transpose()? {
+        Some(turn) if turn.request.is_empty() => Ok(()),
+        _ => append(tx, &markdown),
     })
     .await
+}
+
+/// The file is a view of the run, so failing to write it doesn't fail the run.
+fn append(tx: &HomeTx, markdown: &str) -> Result<()> {
+    if let Err(error) = tx.files.log_reflection(tx.today(), &tx.redactor.redact(markdown)) {
+        tracing::warn!("the reflection's file was not written: {error:#}");
+    }
+    Ok(())
 }
 
 pub(super) fn test_of(lesson: &Lesson, marks: &[ScenarioResult]) -> String {
@@ -62,8 +73,8 @@ pub(super) fn replay_of(lesson: &Lesson) -> String {
     )
 }
 
-/// `/forget` finds the section by `reader`, the reflection turn that gave the account.
-pub(super) fn reading_of(turns: usize, reader: Option<TurnId>, account: &str) -> String {
+/// `/forget` finds the section by `reader`.
+fn reading_of(turns: usize, reader: Option<TurnId>, account: &str) -> String {
     let reader = reader.map(|turn| format!(" in turn {turn}")).unwrap_or_default();
     format!(
         "## Reading of {turns} turns{reader}\n\n{}\n",

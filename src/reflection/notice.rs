@@ -60,8 +60,12 @@ pub(super) fn is_beyond_the_model(error: &anyhow::Error) -> bool {
     error.is::<TurnLimitReached>() || matches!(error.downcast_ref(), Some(ModelError::Empty { .. }))
 }
 
-/// Returns the reflection turn, and the model's own account.
-pub(super) async fn read(agent: &Agent, model: &BudgetedModel, episodes: &[Episode]) -> Result<(TurnId, String)> {
+/// The reflection turn, and the model's own account. None if `/forget` stopped the turn, as the slice has changed.
+pub(super) async fn read(
+    agent: &Agent,
+    model: &BudgetedModel,
+    episodes: &[Episode],
+) -> Result<Option<(TurnId, String)>> {
     let slice = episodes.to_vec();
     let window = model.client.context_tokens();
     let begin = move |tx: &HomeTx| {
@@ -92,11 +96,15 @@ pub(super) async fn read(agent: &Agent, model: &BudgetedModel, episodes: &[Episo
         Ok(finished) => {
             let used_tools = finished.steps.iter().any(|step| matches!(step, Message::Tool { failed: false, .. }));
             let account = finished.reply.text().to_owned();
-            agent.home.write(move |tx| finished.store(tx, &turn)).await?;
+            if !agent.home.write(move |tx| finished.store(tx, &turn)).await? {
+                return Ok(None);
+            }
             (account, used_tools)
         }
         Err(error) => {
-            agent.home.store.write(move |db| db.end_turn(turn.id, TurnState::Failed, None)).await?;
+            if !agent.home.store.write(move |db| db.end_turn(turn.id, TurnState::Failed, None)).await? {
+                return Ok(None);
+            }
             if !is_beyond_the_model(&error) {
                 return Err(error);
             }
@@ -104,5 +112,5 @@ pub(super) async fn read(agent: &Agent, model: &BudgetedModel, episodes: &[Episo
         }
     };
     catch_corrections(model, &caller, episodes, !used_tools).await?;
-    Ok((caller.turn.id, account))
+    Ok(Some((caller.turn.id, account)))
 }

@@ -62,7 +62,10 @@ pub(super) struct Recording {
 
 impl Recording {
     fn of(tx: &HomeTx, turn: Turn, complaint: Option<String>) -> Result<Option<Self>> {
-        let is_photo = |work: &Work| matches!(work, Work::Message(said) if said.attachment.as_ref().is_some_and(|it| it.kind == AttachmentKind::Photo));
+        let is_photo = |work: &Work| match work {
+            Work::Message(said) => said.attachment.as_ref().is_some_and(|it| it.kind == AttachmentKind::Photo),
+            _ => false,
+        };
         let whole =
             turn.state == TurnState::Done && !turn.private && !tx.db.work_of_turn(turn.id)?.iter().any(is_photo);
         let (true, Some(reply), Some(steps)) = (whole, turn.reply.clone(), steps_of(&turn)) else { return Ok(None) };

@@ -174,15 +174,15 @@ impl RunInProgress<'_> {
         let from = self.run.from;
         // By id, because a turn that a fast clock dated would hold the cursor back until that date.
         let until = agent.home.store.read(|db| db.value("SELECT max(id) FROM turns", [])).await?.unwrap_or(TurnId(0));
-        let cursor = self.run.cursor;
-        let mut revisited = agent.home.store.read(move |db| db.turns_changed(from, cursor)).await?;
-        let mut max_turns = usize::MAX;
+        let first_cursor = self.run.cursor;
+        let (mut read_to, mut max_turns) = (TurnId(0), usize::MAX);
         loop {
-            let (cursor, again) = (self.run.cursor, revisited.clone());
+            let cursor = self.run.cursor;
             let next = move |tx: &HomeTx| {
+                let again = tx.db.turns_changed(from, first_cursor)?.into_iter().filter(|turn| turn.id > read_to);
                 let new =
                     tx.db.learnable_turns(cursor, MAX_SLICE_TURNS)?.into_iter().take_while(|turn| turn.id <= until);
-                gather::slice(tx, again.into_iter().chain(new).take(max_turns), tokens)
+                gather::slice(tx, again.chain(new).take(max_turns), tokens)
             };
             let episodes = agent.home.read(next).await?;
             let Some(last) = episodes.iter().map(|episode| episode.turn.id).max() else { return Ok(()) };
@@ -207,15 +207,17 @@ impl RunInProgress<'_> {
                     self.run.warnings.push(warning);
                     (None, error.to_string())
                 }
-                result => result.map(|(turn, account)| (Some(turn), account))?,
+                Err(error) => return Err(error),
+                Ok(Some((turn, account))) => (Some(turn), account),
+                Ok(None) => continue,
             };
             let fresh: Vec<_> = episodes.iter().filter(|episode| episode.turn.id > cursor).cloned().collect();
             for (line, kept) in follow_up(&model, &fresh).await? {
                 *if kept { &mut self.run.counts.kept } else { &mut self.run.counts.broken } += 1;
                 account = format!("{account}\n{line}");
             }
-            audit::write(&agent.home, audit::reading_of(episodes.len(), reader, &account)).await?;
-            revisited.drain(..episodes.len().min(revisited.len()));
+            audit::write_reading(&agent.home, episodes.len(), reader, &account).await?;
+            read_to = last;
             self.run.counts.turns += episodes.len();
             self.run.cursor = cursor.max(last);
         }

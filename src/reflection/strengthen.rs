@@ -50,7 +50,7 @@ pub(super) async fn strengthen(model: &BudgetedModel, lesson: &mut Lesson) -> Re
         let keeps = |good: &String| lesson.check.as_ref().is_none_or(|check| check.breach(good, "").is_none());
         let good = good
             .filter(|good| keeps(good) && *good != bad && !bad.is_empty() && good.chars().count() >= MIN_EXAMPLE_CHARS);
-        lesson.example = good.map(|good| example_of(&bad, &good));
+        lesson.example = good.map(|good| example_of(&plain_text(&bad), &plain_text(&good)));
         // Proposing words that have failed already would change nothing.
         if wordings.iter().any(|it| fingerprint(&it.line()) == fingerprint(&lesson.line())) {
             let firmer = stress::sharpen(model, &original.line(), &complaint, &bad).await?;
@@ -61,8 +61,29 @@ pub(super) async fn strengthen(model: &BudgetedModel, lesson: &mut Lesson) -> Re
     Ok(())
 }
 
+/// From two replies in plain text.
 pub(super) fn example_of(bad: &str, good: &str) -> (String, String) {
-    [bad, good].map(|reply| clip(&one_line(&plain_text(reply)), MAX_EXAMPLE_CHARS)).into()
+    [bad, good].map(|reply| clip(&one_line(reply), MAX_EXAMPLE_CHARS)).into()
+}
+
+/// An example begins with a real reply, which may have been forgotten or made private while the model worked.
+pub(super) fn drop_withdrawn_examples(tx: &HomeTx, draft: &mut Lesson) -> Result<()> {
+    let mut replies = Vec::new();
+    for case in tx.db.sightings(draft.id)?.into_iter().filter_map(|it| it.case) {
+        let turn = tx.db.turn(case)?;
+        replies.extend(turn.reply.filter(|_| !turn.private).map(|reply| one_line(&plain_text(&reply))));
+    }
+    let is_withdrawn = |(bad, _): &mut (String, String)| {
+        let start = one_line(bad.trim_end_matches('…'));
+        !replies.iter().any(|reply| reply.starts_with(&start))
+    };
+    if draft.example != tx.db.lesson(draft.id)?.example {
+        draft.example.take_if(is_withdrawn);
+    }
+    if let Some(replay) = draft.assessment.as_mut().and_then(|it| it.replay.as_mut()) {
+        replay.example.take_if(is_withdrawn);
+    }
+    Ok(())
 }
 
 /// The complaint, the reply that broke the rule, and the one that followed the complaint.
@@ -89,7 +110,6 @@ pub(super) async fn choose_check(model: &BudgetedModel, lesson: &Lesson) -> Resu
     }
     match candidates.as_slice() {
         [] => return Ok(None),
-
         [only] if only.named && !lesson.is_conditional() => return Ok(Some(only.check.clone())),
         _ => {}
     }

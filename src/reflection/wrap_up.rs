@@ -79,7 +79,7 @@ impl Reflector {
 }
 
 fn conclude(tx: &HomeTx, turn: &Turn, episodes: &[Episode], asked: bool) -> Result<()> {
-    if tx.db.turn(turn.id)?.state != TurnState::Running {
+    if !tx.db.is_running(turn.id)? {
         return Ok(());
     }
     let last = episodes.iter().map(|episode| episode.turn.id).max();

@@ -1,6 +1,6 @@
 //! The audit of tool calls, which also keeps a resumed turn from running one twice.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{
     sql::{self, At, limit},
@@ -36,7 +36,9 @@ impl Db {
         })
     }
 
+    /// Fails for a turn that was stopped, which its worker may not have noticed yet.
     pub fn begin_call(&self, turn: TurnId, position: usize, tool: &str, arguments: &str) -> Result<i64> {
+        ensure!(self.is_running(turn)?, "turn {turn} was stopped");
         self.insert(
             "INSERT INTO tool_calls (turn_id, position, tool_name, args_json, created_at) VALUES (?, ?, ?, ?, ?)",
             (turn, limit(position), tool, arguments, self.stamp()),

@@ -11,7 +11,11 @@ use rusqlite::Connection;
 use tokio::sync::mpsc::UnboundedSender;
 
 use super::migrate::WRITER_WAIT;
-use crate::domain::{clock::Time, conversation::Conversation, ids::ChatId};
+use crate::domain::{
+    clock::Time,
+    conversation::Conversation,
+    ids::{ChatId, TurnId},
+};
 
 /// A queue that a committed transaction added to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,6 +23,8 @@ pub enum Wake {
     Inbox(Conversation),
     /// Its running turn was stopped.
     Stop(Conversation),
+    /// A task's running turn must go on from what is stored, and not from what it has in memory.
+    Resume(TurnId),
     Outbox(ChatId),
     Jobs,
     Schedule,

@@ -89,7 +89,8 @@ super::sql::as_words!(TurnState);
 impl Db {
     pub fn begin_turn(&self, new: &NewTurn) -> Result<Turn> {
         let id = self.insert(
-            "INSERT INTO turns (chat_id, topic_id, session, user_id, origin, said, request, outside, private, work, started_at)
+            "INSERT INTO turns
+             (chat_id, topic_id, session, user_id, origin, said, request, outside, private, work, started_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 new.conversation.chat,
@@ -111,6 +112,10 @@ impl Db {
     pub fn turn(&self, id: TurnId) -> Result<Turn> {
         self.one("SELECT * FROM turns WHERE id = ?", [id], turn)?
             .ok_or_else(|| anyhow::anyhow!("there is no turn {id}"))
+    }
+
+    pub fn is_running(&self, id: TurnId) -> Result<bool> {
+        Ok(self.value("SELECT state FROM turns WHERE id = ?", [id])? == Some(TurnState::Running))
     }
 
     /// The latest finished turn that a person began in the conversation's present session.
@@ -135,7 +140,8 @@ impl Db {
     /// Adds what its attachments say to a turn's request. False if that was done before.
     pub fn add_media(&self, id: TurnId, request: &str, said: &str) -> Result<bool> {
         self.run(
-            "UPDATE turns SET request = request || ?, said = said || ?, media_read = 1 WHERE id = ? AND NOT media_read AND state = 'running'",
+            "UPDATE turns SET request = request || ?, said = said || ?, media_read = 1
+             WHERE id = ? AND NOT media_read AND state = 'running'",
             (request, said, id),
         )
         .map(|changed| changed > 0)
@@ -158,10 +164,11 @@ impl Db {
     pub fn end_turn(&self, id: TurnId, state: TurnState, reply: Option<&str>) -> Result<bool> {
         self.run("DELETE FROM inbox WHERE turn_id = ?", [id])?;
         let ended = self.one(
-        "UPDATE turns SET state = ?, reply = ? WHERE id = ? AND state = 'running' RETURNING chat_id, topic_id, progress_id",
-        (state, reply, id),
-        |row| Ok((sql::conversation(row)?, row.get("progress_id")?)),
-    )?;
+            "UPDATE turns SET state = ?, reply = ? WHERE id = ? AND state = 'running'
+             RETURNING chat_id, topic_id, progress_id",
+            (state, reply, id),
+            |row| Ok((sql::conversation(row)?, row.get("progress_id")?)),
+        )?;
         let Some((to, progress)) = ended else { return Ok(false) };
         if let Some(progress) = progress {
             self.post(&Post::notice(to, "").with_action(PostAction::Delete(progress)))?;
@@ -235,7 +242,8 @@ impl Db {
     ) -> Result<Vec<Turn>> {
         let mut turns = self.all(
             "SELECT * FROM turns WHERE chat_id = ? AND topic_id = ? AND session = ? AND id > ? AND id < ?
-             AND origin IN ('message', 'reminder', 'task') AND state IN ('done', 'failed', 'stopped') ORDER BY id DESC LIMIT ?",
+             AND origin IN ('message', 'reminder', 'task') AND state IN ('done', 'failed', 'stopped')
+             ORDER BY id DESC LIMIT ?",
             (of.chat, topic(of), session, between.0, between.1, limit(at_most)),
             turn,
         )?;
@@ -255,7 +263,8 @@ impl Db {
     /// The turns after `after` that learning may read, up to the first that is still running.
     pub fn learnable_turns(&self, after: TurnId, at_most: usize) -> Result<Vec<Turn>> {
         let running: Option<i64> = self.value(
-            "SELECT min(turn_id) FROM inbox JOIN turns ON turns.id = turn_id WHERE origin = 'message' AND started_at > ?",
+            "SELECT min(turn_id) FROM inbox JOIN turns ON turns.id = turn_id
+             WHERE origin = 'message' AND started_at > ?",
             [At(self.now() - chrono::Duration::hours(1))],
         )?;
         self.all(
@@ -269,8 +278,8 @@ impl Db {
     pub fn turns_changed(&self, since: Time, until: TurnId) -> Result<Vec<Turn>> {
         self.all(
             &format!(
-                "SELECT * FROM turns WHERE id IN (SELECT turn_id FROM messages WHERE changed_at > ?) AND id <= ? AND {LEARNABLE}
-                 ORDER BY id LIMIT 200"
+                "SELECT * FROM turns WHERE id IN (SELECT turn_id FROM messages WHERE changed_at > ?)
+                 AND id <= ? AND {LEARNABLE} ORDER BY id LIMIT 200"
             ),
             (At(since), until),
             turn,
@@ -290,7 +299,8 @@ impl Db {
                 "SELECT * FROM turns WHERE {LEARNABLE} AND state = 'done' AND steps IS NOT NULL AND started_at > ?
                  AND NOT EXISTS (SELECT 1 FROM sightings WHERE case_turn = turns.id)
                  AND NOT EXISTS (SELECT 1 FROM messages WHERE turn_id = turns.id
-                                 AND (reactions LIKE '%👎%' OR EXISTS (SELECT 1 FROM sightings WHERE message = messages.id)))
+                                 AND (reactions LIKE '%👎%'
+                                      OR EXISTS (SELECT 1 FROM sightings WHERE message = messages.id)))
                  ORDER BY started_at DESC, id DESC LIMIT ?"
             ),
             (At(self.now() - chrono::Duration::days(30)), limit(at_most)),

@@ -2,6 +2,7 @@
 
 use std::{fs, path::Path};
 
+use chrono::Duration;
 use serde_json::{Value, json};
 
 use crate::support::{
@@ -582,4 +583,78 @@ async fn a_private_messages_reminder_and_todo_are_private_too() {
     bot.say("/private").await;
     has(&bot.say("/todos").await, "plumbago");
     bot.telegram.also_sent(OWNER, &["Done."]);
+}
+
+/// For a `/forget` while other work is held, when the bot can't settle.
+async fn forget_meanwhile(bot: &Bot, message: &Value) {
+    bot.telegram.say_with(OWNER, OWNER, json!({"text": "/forget", "reply_to_message": message}));
+    bot.see("Forgotten").await;
+}
+
+#[tokio::test]
+async fn a_reflection_that_is_reading_a_message_keeps_nothing_of_it_and_reads_the_rest_again() {
+    let search = Step::call("history_search", json!({"query": "quagga"}));
+    for late in [search, Step::text("They own a quagga.")] {
+        let bot = Pupil::start().await;
+        bot.model.notes(&["quagga"]);
+        bot.chat("The boat is blue").await;
+        let message = said(&bot, OWNER, OWNER, "I own a quagga").await;
+        let (late, gate) = late.held();
+        bot.model.on(&skill("self-reflection"), [late]);
+        bot.telegram.say(OWNER, "/reflect run");
+        gate.reached().await;
+        forget_meanwhile(&bot, &message).await;
+        bot.model.on(&skill("self-reflection"), ["A talk about boats."]);
+        bot.after(OWNER, || gate.release()).await;
+        has(&bot.model.last_request().text(), "The boat is blue");
+        assert_ne!(holders(&bot.path("memories"), "A talk about boats."), [""; 0]);
+        assert_gone(&bot, "quagga");
+        bot.telegram.also_sent(OWNER, &["Noted."]);
+    }
+}
+
+#[tokio::test]
+async fn a_replay_that_is_under_way_keeps_no_reply_of_a_forgotten_question() {
+    let bot = Pupil::start().await;
+    bot.model.finds_nothing(&["check"]);
+    let [question, complaint] = bot.script("Be discreet.", json!({}));
+    bot.model.on(&question, ["Your **zither** rash is harmless."]);
+    let asked = said(&bot, OWNER, OWNER, &question).await;
+    bot.say(&complaint).await;
+    let (replayed, gate) = Step::text("That **zither** rash is nothing.").held();
+    bot.model.on(&question, [replayed]);
+    bot.telegram.say(OWNER, "/reflect run");
+    gate.reached().await;
+    forget_meanwhile(&bot, &asked).await;
+    has(&bot.after(OWNER, || gate.release()).await, "Be discreet.");
+    assert_gone(&bot, "zither");
+    bot.telegram.also_sent(OWNER, &["Your zither rash is harmless."]);
+}
+
+#[tokio::test]
+async fn forgetting_follows_a_tasks_note_into_its_later_runs_and_the_one_under_way() {
+    let (bot, text) = (Bot::start().await, "My locker opens with plumbago");
+    let finish = |note: &str, message: &str| Step::call("task_finish", json!({"note": note, "message": message}));
+    bot.model.notes(&["locker"]);
+    let message = said(&bot, OWNER, OWNER, text).await;
+    bot.say("/new").await;
+    let task = json!({"text": "Look around", "every": "1 hour", "in_seconds": 60, "task": true});
+    bot.tool("reminder_set", task).await;
+    let search = Step::call("history_search", json!({"query": "locker"}));
+    bot.model.on("Look around", [search, finish(text, "I had a look.")]);
+    assert_eq!(bot.pass(Duration::minutes(2)).await, "I had a look.");
+    bot.model.on("Look around", [finish(text, "")]);
+    bot.pass(Duration::hours(1)).await;
+
+    let (late, gate) = finish(text, "").held();
+    bot.model.on("Look around", [late]);
+    bot.clock.advance(Duration::hours(1));
+    gate.reached().await;
+    bot.model.on("Look around", [finish("Nothing", "Looked again.")]);
+    forget_meanwhile(&bot, &message).await;
+    gate.release();
+    bot.settle().await;
+    bot.see("Looked again.").await;
+    assert_gone(&bot, "plumbago");
+    bot.telegram.also_sent(OWNER, &["Noted."]);
 }

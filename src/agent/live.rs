@@ -193,7 +193,6 @@ impl Agent {
     pub async fn run(
         &self,
         prepared: PreparedTurn,
-
         model: &BudgetedModel,
         so_far: Option<&watch::Sender<String>>,
     ) -> Result<FinishedTurn> {

@@ -160,8 +160,10 @@ pub fn answer_note_card(tx: &HomeTx, tap: &Tap, id: DecisionId, yes: bool) -> Re
 /// Whether a person has taken back what this would save: by undoing its save or, with `or_removed`, by removing it.
 pub(super) fn was_taken_back(tx: &HomeTx, caller: &Caller, text: &str, or_removed: bool) -> Result<bool> {
     let dropped: Vec<(String, String)> = tx.db.all(
-        "SELECT wish ->> '$.save.change.path', iif(state = 'undone', wish ->> '$.save.text', wish ->> '$.save.change.edit.Patch.old') AS words
-         FROM decisions WHERE (state = 'undone' OR ? AND state = 'done') AND lesson_id IS NULL AND words NOTNULL ORDER BY id DESC LIMIT ?",
+        "SELECT wish ->> '$.save.change.path',
+                iif(state = 'undone', wish ->> '$.save.text', wish ->> '$.save.change.edit.Patch.old') AS words
+         FROM decisions WHERE (state = 'undone' OR ? AND state = 'done') AND lesson_id IS NULL AND words NOTNULL
+         ORDER BY id DESC LIMIT ?",
         (or_removed, crate::store::sql::limit(MAX_DROPPED)),
         |row| row.try_into(),
     )?;

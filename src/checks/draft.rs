@@ -24,7 +24,10 @@ pub fn draft_to_show(checks: &[&Check], so_far: &str, request: &str) -> String {
         end = tokens.iter().rfind(|token| token.ends_sentence()).map_or(0, |stop| stop.span.end);
     }
     let settled = part(so_far, 0..end);
-    let is_opening = |check: &&Check| matches!(check, Check::StartsWith(text) if StartsWith(text).is_under_way(&Prose::new(settled, request)));
+    let is_opening = |check: &&Check| match check {
+        Check::StartsWith(text) => StartsWith(text).is_under_way(&Prose::new(settled, request)),
+        _ => false,
+    };
     if checks.iter().any(is_opening) {
         return String::new();
     }

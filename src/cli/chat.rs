@@ -192,7 +192,8 @@ impl Terminal {
         if !post.keyboard.is_empty() {
             self.buttons.clear();
             // The key that approved must not undo when it is typed twice.
-            let undoes = matches!(post.keyboard.concat().as_slice(), [only] if matches!(ButtonAction::parse(&only.data), Some(ButtonAction::Undo(_))));
+            let actions: Vec<_> = post.keyboard.iter().flatten().map(|it| ButtonAction::parse(&it.data)).collect();
+            let undoes = matches!(actions[..], [Some(ButtonAction::Undo(_))]);
             let mut keys = if undoes { 'u' } else { 'a' }..='z';
             for row in &post.keyboard {
                 text += "\n";

@@ -113,7 +113,8 @@ async fn dispatch(arguments: Arguments) -> Result<ExitCode> {
         Command::Health => {
             anyhow::ensure!(
                 daemon::is_healthy(&sources.home()?),
-                "no daemon on this home has heard from Telegram in two minutes, or its database or disk is failing; see its log"
+                "no daemon on this home has heard from Telegram in two minutes, or its database or disk is \
+                 failing; see its log"
             );
             print("OK")?;
         }

@@ -50,9 +50,11 @@ pub fn history(tx: &HomeTx, at_most: usize, at_shell: bool) -> Result<View> {
     let rows = decisions.iter().filter_map(|decision| {
         let outcome = decision.outcome.as_ref()?;
         Some(json!({
-            "id": decision.id, "time": decision.at, "action": outcome.effect, "lesson": decision.request.lesson(), "text": outcome.text,
+            "id": decision.id, "time": decision.at, "action": outcome.effect, "lesson": decision.request.lesson(),
+            "text": outcome.text,
             "note": outcome.note, "files": outcome.files.iter().map(|edit| &edit.path).collect::<Vec<_>>(),
-            "diff": diff_of(&outcome.files), "commit": decision.commit, "undone": decision.state == DecisionState::Undone,
+            "diff": diff_of(&outcome.files), "commit": decision.commit,
+            "undone": decision.state == DecisionState::Undone,
         }))
     });
     let markdown = if entries.is_empty() { say!(tx, "history.none") } else { entries.join("\n\n") };

@@ -218,12 +218,15 @@ fn listing(tx: &HomeTx, lessons: &[Lesson], hidden: usize) -> Result<View> {
         let (tested, record) = (lesson.assessment.as_ref(), tx.db.record(lesson.id)?);
         let replay = tested.and_then(|it| it.replay.as_ref());
         Ok(json!({
-            "id": lesson.id, "kind": lesson.kind, "text": lesson.text, "status": Rulebook::as_written(tx).status_of(lesson)?, "occurrences": lesson.occurrences,
+            "id": lesson.id, "kind": lesson.kind, "text": lesson.text,
+            "status": Rulebook::as_written(tx).status_of(lesson)?, "occurrences": lesson.occurrences,
             "verdict": tested.filter(|it| !it.screened_only).map(|it| it.verdict), "fit": tested.and_then(|it| it.fit),
             "replay": replay.map(|it| json!({"fixed": it.fixed, "cases": it.cases, "broke": it.broke, "controls": it.controls})),
-            "regression_of": lesson.regression_of, "topic": lesson.topic, "tag": lesson.tag, "severity": lesson.severity,
-            "miss": lesson.miss, "trigger": lesson.trigger, "layer": lesson.layer().map(|layer| layer as u8), "pinned": lesson.pinned,
-            "reason": lesson.reason, "check": lesson.check.as_ref().map(ToString::to_string), "until": lesson.until, "everywhere": lesson.everywhere,
+            "regression_of": lesson.regression_of, "topic": lesson.topic, "tag": lesson.tag,
+            "severity": lesson.severity, "miss": lesson.miss, "trigger": lesson.trigger,
+            "layer": lesson.layer().map(|layer| layer as u8), "pinned": lesson.pinned,
+            "reason": lesson.reason, "check": lesson.check.as_ref().map(ToString::to_string), "until": lesson.until,
+            "everywhere": lesson.everywhere,
         "kept": record.kept, "put_right": record.put_right, "broken": record.broken,
             "first_seen": lesson.first_seen, "last_seen": lesson.last_seen,
         }))

@@ -53,7 +53,8 @@ pub fn runs(tx: &HomeTx) -> Result<View> {
     let blocks = runs.iter().map(block).chain(runs.is_empty().then(|| say!(tx, "status.no_run"))).chain(next_run(tx)?);
     let rows = runs.iter().map(|run| {
         json!({
-            "id": run.id, "outcome": run.outcome, "from": run.from, "to": run.to, "counts": run.counts, "tokens": run.tokens,
+            "id": run.id, "outcome": run.outcome, "from": run.from, "to": run.to, "counts": run.counts,
+            "tokens": run.tokens,
             "error": run.error, "summary": run.summary,
         })
     });

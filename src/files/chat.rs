@@ -68,7 +68,8 @@ impl<'a> ChatFiles<'a> {
         let file = self.require(name)?;
         ensure!(
             file.chars > 0,
-            "no text could be read from it. If it is a picture or a scan, you see it when the person replies to its message"
+            "no text could be read from it. If it is a picture or a scan, you see it when the person replies \
+             to its message"
         );
         ensure!(offset < file.chars as usize, "its text ends at offset {}", file.chars);
         let text = FileView::of_text(self.tx.db, &file, offset, chars)?.for_model();

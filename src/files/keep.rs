@@ -85,8 +85,8 @@ pub fn keep(tx: &HomeTx, origin: &FileOrigin, file: &NewFile) -> Result<Option<K
     let mut offset = 0;
     for passage in passages(text) {
         db.run(
-            "INSERT INTO messages (chat_id, topic_id, session, message_id, speaker, direction, origin, text, timestamp, private,
-                 file_id, file_offset)
+            "INSERT INTO messages (chat_id, topic_id, session, message_id, speaker, direction, origin, text, timestamp,
+                 private, file_id, file_offset)
              VALUES (?, -1, 0, ?, ?, 'in', 'file', ?, ?, ?, ?, ?)",
             params![chat, number, name, passage, db.stamp(), turn.private, id, sql::limit(offset)],
         )?;

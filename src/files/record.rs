@@ -129,7 +129,8 @@ impl Db {
     pub fn file_text(&self, id: i64, offset: usize, chars: usize) -> Result<String> {
         let bounds = [offset.saturating_sub(MAX_PASSAGE_CHARS), offset.saturating_add(chars)].map(sql::limit);
         let passages: Vec<(u32, String)> = self.all(
-            "SELECT file_offset, text FROM messages WHERE file_id = ? AND file_offset >= ? AND file_offset < ? ORDER BY file_offset",
+            "SELECT file_offset, text FROM messages WHERE file_id = ? AND file_offset >= ? AND file_offset < ?
+             ORDER BY file_offset",
             (id, bounds[0], bounds[1]),
             |row| row.try_into(),
         )?;

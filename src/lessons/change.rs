@@ -100,7 +100,8 @@ pub fn add_sighting(tx: &HomeTx, lesson: &mut Lesson, sighting: &Sighting) -> Re
         tx.db.add_occasion(original, case, Compliance::Broken, false)?;
     }
     let entry = json!({
-        "lesson": lesson.id, "time": tx.minute(sighting.at), "kind": lesson.kind, "tag": lesson.tag, "topic": lesson.topic,
+        "lesson": lesson.id, "time": tx.minute(sighting.at), "kind": lesson.kind, "tag": lesson.tag,
+        "topic": lesson.topic,
         "miss": lesson.miss, "fix": lesson.text, "quote": sighting.quote, "speaker": sighting.speaker,
     });
     let number = tx.db.state::<u64>(StateKey::SightingsLogged)?.unwrap_or(0) + 1;

@@ -35,20 +35,28 @@ impl Db {
     pub fn add_occasion(&self, lesson: LessonId, turn: TurnId, compliance: Compliance, checked: bool) -> Result<()> {
         self.run(
             "INSERT INTO occasions SELECT ?1, id, ?3, started_at, ?4, ?5 FROM turns WHERE id = ?2
-             ON CONFLICT DO UPDATE SET checked = iif(kept AND NOT ?3, ?4, checked), kept = kept AND ?3, put_right = put_right OR ?5",
+             ON CONFLICT DO UPDATE SET checked = iif(kept AND NOT ?3, ?4, checked), kept = kept AND ?3,
+             put_right = put_right OR ?5",
             (lesson, turn, compliance != Compliance::Broken, checked, compliance == Compliance::PutRight),
-        ).map(drop)
+        )
+        .map(drop)
     }
 
     pub fn record_since(&self, lesson: LessonId, since: Time) -> Result<TrackRecord> {
         let record = self.one(
-            "SELECT count(*) FILTER (WHERE kept), count(*) FILTER (WHERE kept AND put_right), count(*) FILTER (WHERE NOT kept),
-             count(*) FILTER (WHERE checked AND NOT kept), max(arose_at) FROM occasions WHERE lesson_id = ? AND arose_at >= ?",
+            "SELECT count(*) FILTER (WHERE kept), count(*) FILTER (WHERE kept AND put_right),
+             count(*) FILTER (WHERE NOT kept), count(*) FILTER (WHERE checked AND NOT kept), max(arose_at)
+             FROM occasions WHERE lesson_id = ? AND arose_at >= ?",
             (lesson, At(since)),
-            |row| Ok(TrackRecord {
-                kept: row.get(0)?, put_right: row.get(1)?, broken: row.get(2)?, broken_despite_check: row.get(3)?,
-                last: row.get::<_, Option<At>>(4)?.map(|at| at.0),
-            }),
+            |row| {
+                Ok(TrackRecord {
+                    kept: row.get(0)?,
+                    put_right: row.get(1)?,
+                    broken: row.get(2)?,
+                    broken_despite_check: row.get(3)?,
+                    last: row.get::<_, Option<At>>(4)?.map(|at| at.0),
+                })
+            },
         )?;
         Ok(record.unwrap_or_default())
     }

@@ -19,7 +19,8 @@ const MIN_CODE_CHARS: usize = 4;
 /// Looks at the turns that have ended since it last ran.
 pub fn keep_repeats_private(tx: &HomeTx) -> Result<()> {
     let marks = tx.db.all(
-        "SELECT messages.*, checked_to FROM taken_back CROSS JOIN messages ON messages.id = message AND timestamp = sent_at
+        "SELECT messages.*, checked_to FROM taken_back
+         CROSS JOIN messages ON messages.id = message AND timestamp = sent_at
          WHERE NOT forgotten",
         [],
         |row| Ok((store::message(row)?, row.get::<_, TurnId>("checked_to")?)),

@@ -51,7 +51,12 @@ impl Db {
 
     /// The lessons that a decision is about to change.
     pub(super) fn lessons_being_decided(&self) -> Result<Vec<LessonId>> {
-        self.all("SELECT value ->> 'id' FROM decisions, json_each(outcome, '$.lessons') WHERE state IN ('planned', 'written')", [], |row| row.get(0))
+        self.all(
+            "SELECT value ->> 'id' FROM decisions, json_each(outcome, '$.lessons')
+             WHERE state IN ('planned', 'written')",
+            [],
+            |row| row.get(0),
+        )
     }
 
     pub fn find_lesson(&self, id: LessonId) -> Result<Option<Lesson>> {
@@ -104,7 +109,12 @@ impl Db {
 
     /// The proposals that would reword a lesson, or give it a check.
     pub fn proposals_about(&self, id: LessonId) -> Result<Vec<Lesson>> {
-        self.all("SELECT * FROM lessons WHERE id > ?1 AND ?1 IN (record ->> 'regression_of', record ->> '$.plan.enforce.lesson')", [id], lesson)
+        self.all(
+            "SELECT * FROM lessons WHERE id > ?1
+             AND ?1 IN (record ->> 'regression_of', record ->> '$.plan.enforce.lesson')",
+            [id],
+            lesson,
+        )
     }
 
     /// The latest words of a person's that a lesson rests on.
@@ -158,7 +168,8 @@ impl Db {
 
     pub fn note_turn_lesson(&self, turn: TurnId, noted: TurnLesson) -> Result<()> {
         self.run(
-            "INSERT INTO turn_lessons VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET opened = opened OR ?3, card = card OR ?4",
+            "INSERT INTO turn_lessons VALUES (?1, ?2, ?3, ?4)
+             ON CONFLICT DO UPDATE SET opened = opened OR ?3, card = card OR ?4",
             (turn, noted.lesson, noted.opened, noted.card),
         )
         .map(drop)

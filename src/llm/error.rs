@@ -5,7 +5,8 @@ use super::message::Usage;
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum ModelError {
     #[error(
-        "The conversation is too long for the model. Start again with /new, or lower EXAMEN_CONTEXT_TOKENS to the model's real window."
+        "The conversation is too long for the model. Start again with /new, or lower EXAMEN_CONTEXT_TOKENS to \
+         the model's real window."
     )]
     ContextTooLong,
     /// The model refuses the pictures in the request.

@@ -117,7 +117,8 @@ fn remedy_for_closed_port(server: &ServerInfo, in_container: bool) -> String {
     let setting = &server.names.url;
     if in_container && is_loopback(server.url) {
         format!(
-            "In a container, localhost is the container itself: for a server on the host, use host.docker.internal in {setting}"
+            "In a container, localhost is the container itself: for a server on the host, use \
+             host.docker.internal in {setting}"
         )
     } else {
         format!("Start the server, or correct {setting}")

@@ -156,7 +156,7 @@ impl Db {
             params![
                 id, it.conversation.chat, topic(it.conversation), it.user, it.text, cron, every,
                 it.until.map(|day| day.to_string()), it.zone.name(), At(it.starts), At(it.due), it.state,
-                stopped.then(|| self.stamp()), it.private, it.exposed,  task.map(|task| &task.note),
+                stopped.then(|| self.stamp()), it.private, it.exposed, task.map(|task| &task.note),
                 task.map_or(0, |task| task.failures), task.and_then(|task| task.turn), it.job.as_ref().map(Json), it.set_in
             ],
         )
@@ -174,7 +174,12 @@ impl Db {
 
     /// People's active and paused reminders in a chat, soonest first. The owner's DM has the terminal's too.
     pub fn reminders_in(&self, chat: ChatId, scope: Scope) -> Result<Vec<Reminder>> {
-        self.all("SELECT * FROM reminders WHERE chat_id IN (?, ?) AND job IS NULL AND state IN ('active', 'paused') ORDER BY state, due_at", (chat, scope.chat()), reminder)
+        self.all(
+            "SELECT * FROM reminders WHERE chat_id IN (?, ?) AND job IS NULL
+             AND state IN ('active', 'paused') ORDER BY state, due_at",
+            (chat, scope.chat()),
+            reminder,
+        )
     }
 
     /// Of all chats, with those that have ended.

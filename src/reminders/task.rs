@@ -16,7 +16,7 @@ use crate::{
     prompts,
     prompts::tagged,
     speech::Speech,
-    store::{NewTurn, StateKey, Turn, TurnState},
+    store::{NewTurn, StateKey, Turn, TurnState, sql::topic},
     text::{clip, one_line},
     wording::say,
 };
@@ -134,8 +134,13 @@ fn try_again(tx: &HomeTx, reminder: Reminder, after: chrono::Duration) -> Result
 
 /// Stops the runs that are under way in a conversation: all, or one person's. False if there were none.
 pub fn stop_runs(tx: &HomeTx, here: Conversation, whose: Option<UserId>) -> Result<bool> {
-    let running: Vec<TurnId> = tx.db.all("SELECT turns.id FROM reminders CROSS JOIN turns ON turns.id = turn_id
-         WHERE turns.state = 'running' AND turns.chat_id = ?1 AND turns.topic_id = ?2 AND coalesce(turns.user_id = ?3, 1)", (here.chat, crate::store::sql::topic(here), whose), |row| row.get(0))?;
+    let running: Vec<TurnId> = tx.db.all(
+        "SELECT turns.id FROM reminders CROSS JOIN turns ON turns.id = turn_id WHERE turns.state = 'running'
+         AND turns.chat_id = ?1 AND turns.topic_id = ?2
+         AND coalesce(turns.user_id = ?3, 1)",
+        (here.chat, topic(here), whose),
+        |row| row.get(0),
+    )?;
     for turn in &running {
         tx.db.stop_turn(&tx.db.turn(*turn)?)?;
     }

@@ -233,7 +233,8 @@ impl Db {
         let side = if earlier { "id < ? ORDER BY id DESC" } else { "id > ? ORDER BY id" };
         let rows: Vec<(i64, Time, bool)> = self.all(
             &format!(
-                "SELECT id, timestamp, private FROM messages WHERE chat_id = ? AND topic_id = ? AND {side} LIMIT {NEARBY}"
+                "SELECT id, timestamp, private FROM messages
+                 WHERE chat_id = ? AND topic_id = ? AND {side} LIMIT {NEARBY}"
             ),
             (of.conversation.chat, sql::topic(of.conversation), of.row),
             |row| Ok((row.get(0)?, row.get::<_, sql::At>(1)?.0, row.get(2)?)),

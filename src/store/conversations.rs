@@ -119,7 +119,8 @@ impl Db {
             self.run(&format!("UPDATE OR REPLACE {table} SET chat_id = ?2 WHERE chat_id = ?1"), (from, to))?;
         }
         self.run(
-            "UPDATE outbox SET chat_id = ?2, post = json_set(post, '$.to.chat', ?2, '$.reply_to', NULL) WHERE chat_id = ?1",
+            "UPDATE outbox SET chat_id = ?2, post = json_set(post, '$.to.chat', ?2, '$.reply_to', NULL)
+             WHERE chat_id = ?1",
             (from, to),
         )?;
         self.run(

@@ -125,7 +125,8 @@ impl Db {
 
     pub fn message_numbered(&self, chat: ChatId, number: MessageId) -> Result<Option<StoredMessage>> {
         self.one(
-            "SELECT * FROM messages WHERE chat_id = ? AND message_id = ? AND origin NOT IN ('import', 'file') ORDER BY id DESC LIMIT 1",
+            "SELECT * FROM messages WHERE chat_id = ? AND message_id = ? AND origin NOT IN ('import', 'file')
+             ORDER BY id DESC LIMIT 1",
             (chat, number),
             message,
         )
@@ -191,7 +192,8 @@ impl Db {
         at_most: usize,
     ) -> Result<Vec<StoredMessage>> {
         let mut heard = self.all(
-            "SELECT * FROM messages WHERE chat_id = ? AND topic_id = ? AND id > ? AND id < ? AND session = ? AND overheard
+            "SELECT * FROM messages WHERE chat_id = ? AND topic_id = ? AND id > ? AND id < ? AND session = ?
+             AND overheard
              ORDER BY id DESC LIMIT ?",
             (of.chat, topic(of), rows.0, rows.1, session, limit(at_most)),
             message,

@@ -20,7 +20,8 @@ pub(super) const FORMAT: usize = MIGRATIONS.len();
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "the database has format {found}, and this release knows only up to {known}; upgrade Examen, or restore an older backup"
+    "the database has format {found}, and this release knows only up to {known}; upgrade Examen, or restore \
+     an older backup"
 )]
 pub struct NewerFormat {
     found: usize,
@@ -49,7 +50,10 @@ fn open_with(path: &Path, backups: &Path, migrations: &[&str]) -> Result<Connect
         return Err(NewerFormat { found, known: migrations.len() }.into());
     }
     enter_wal(&sql)?;
-    sql.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216")?;
+    sql.execute_batch(
+        "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
+         PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216",
+    )?;
     if found == migrations.len() {
         return Ok(sql);
     }

@@ -43,13 +43,15 @@ const VIEWS: [(&str, &str); 5] = [
          FROM main.tool_calls JOIN main.turns ON turns.id = turn_id WHERE {visible}",
     ),
     ("users", "SELECT id, id AS user_id, name, username, language FROM main.users"),
-    ("reminders", "SELECT id, chat_id, user_id, text, cron, zone, due_at FROM main.reminders WHERE state IN ('active', 'paused') AND {visible}"),
+    ("reminders", "SELECT id, chat_id, user_id, text, cron, zone, due_at FROM main.reminders
+         WHERE state IN ('active', 'paused') AND {visible}"),
     (
         "lessons",
         "SELECT id, status, record ->> 'kind' AS kind, record ->> 'topic' AS topic, record ->> 'tag' AS tag,
                 record ->> 'text' AS text, record ->> 'miss' AS miss, record ->> 'severity' AS severity,
                 record ->> 'occurrences' AS occurrences, record ->> '$.assessment.verdict' AS verdict,
-                record ->> '$.assessment.fit' AS fit, record ->> 'reason' AS reason, record ->> 'regression_of' AS regression_of,
+                record ->> '$.assessment.fit' AS fit, record ->> 'reason' AS reason,
+                record ->> 'regression_of' AS regression_of,
                 datetime(record ->> 'first_seen') AS first_seen, datetime(record ->> 'last_seen') AS last_seen
          FROM main.lessons",
     ),

@@ -141,7 +141,8 @@ impl Db {
     /// Whether a reminder with this text has fallen due already and still waits for its turn.
     pub fn reminder_waits(&self, of: Conversation, user: UserId, text: &str) -> Result<bool> {
         self.count(
-            "SELECT count(*) FROM inbox WHERE chat_id = ? AND topic_id = ? AND user_id = ? AND work ->> '$.reminder.text' = ?",
+            "SELECT count(*) FROM inbox WHERE chat_id = ? AND topic_id = ? AND user_id = ?
+             AND work ->> '$.reminder.text' = ?",
             (of.chat, topic(of), user, text),
         )
         .map(|waiting| waiting > 0)

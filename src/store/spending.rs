@@ -65,12 +65,16 @@ impl Db {
     /// From one day to another, both included, for each purpose and model.
     pub fn spending(&self, from: NaiveDate, to: NaiveDate) -> Result<Vec<(Purpose, String, Spending)>> {
         self.all(
-            "SELECT purpose, model, sum(tokens), sum(cached), sum(output), sum(cost) FROM usage WHERE day BETWEEN ? AND ?
-             GROUP BY purpose, model",
+            "SELECT purpose, model, sum(tokens), sum(cached), sum(output), sum(cost) FROM usage
+             WHERE day BETWEEN ? AND ? GROUP BY purpose, model",
             (from.to_string(), to.to_string()),
             |row| {
                 let sum = |column| row.get(column).map(i64::unsigned_abs);
-                Ok((row.get(0)?, row.get(1)?, Spending { tokens: sum(2)?, cached: sum(3)?, output: sum(4)?, cost: sum(5)? }))
+                Ok((
+                    row.get(0)?,
+                    row.get(1)?,
+                    Spending { tokens: sum(2)?, cached: sum(3)?, output: sum(4)?, cost: sum(5)? },
+                ))
             },
         )
     }

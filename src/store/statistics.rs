@@ -32,7 +32,8 @@ impl Db {
             Ok(())
         };
         // One message is one correction, however many lessons quote it.
-        let corrections = "SELECT min(seen_at) FROM sightings s JOIN messages ON messages.id = message JOIN lessons ON lessons.id = lesson_id
+        let corrections = "SELECT min(seen_at) FROM sightings s JOIN messages ON messages.id = message
+            JOIN lessons ON lessons.id = lesson_id
              WHERE seen_at >= ? AND origin = 'typed' AND lessons.record ->> 'signal' = 'high'";
         let repeats = "AND (lessons.record ->> 'regression_of' IS NOT NULL
              OR EXISTS (SELECT 1 FROM sightings WHERE lesson_id = s.lesson_id AND message < s.message))";

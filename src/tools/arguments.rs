@@ -16,7 +16,8 @@ pub fn parse(text: &str) -> Result<Value> {
         Ok(Value::Null) => Ok(Map::new().into()),
         Ok(object @ Value::Object(_)) => Ok(object),
         _ => bail!(
-            "the arguments are not a complete JSON object, so nothing was run; send them again, shorter if they were cut off"
+            "the arguments are not a complete JSON object, so nothing was run; send them again, shorter if \
+             they were cut off"
         ),
     }
 }

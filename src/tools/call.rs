@@ -79,7 +79,6 @@ pub trait DecisionQueue: Send + Sync {
 pub(super) struct CallServices {
     pub home: Home,
     pub decisions: Arc<dyn DecisionQueue>,
-
     pub runner: ChildRunner,
 }
 

@@ -54,7 +54,8 @@ impl CallToClear<'_> {
         let ruling = ruling(kind, Situation { exposed, owner_is_asking, known, permitted });
         match ruling {
             Ruling::Refuse => bail!(
-                "after outside content, only an address that a person typed, a search found or a page links to can be opened; search for it instead"
+                "after outside content, only an address that a person typed, a search found or a page links \
+                 to can be opened; search for it instead"
             ),
             _ if must_confirm => self.ask_owner(None, None).await?,
             Ruling::AskOwner => self.ask_owner(address.map(String::from), permit).await?,
@@ -109,8 +110,8 @@ impl CallToClear<'_> {
         let mut timeout = self.home.clock.sleep(PERMIT_TIMEOUT);
         let answer = loop {
             tokio::select! {
-            () = wait_for_wake(&mut wakes, |wake| wake == Wake::Permit || wake == Wake::Inbox(here)) => {}
-            () = &mut timeout => break Err("the owner didn't answer, so it was not run; say so"),
+                () = wait_for_wake(&mut wakes, |wake| wake == Wake::Permit || wake == Wake::Inbox(here)) => {}
+                () = &mut timeout => break Err("the owner didn't answer, so it was not run; say so"),
             }
             let turn = turn.clone();
             if let Some(answer) = self.home.write(move |tx| answer_so_far(tx, &turn, row, post)).await? {
@@ -158,7 +159,8 @@ fn answer_so_far(tx: &HomeTx, turn: &Turn, call: i64, card: PostId) -> Result<Op
             .db
             .message(said.message)?
             .filter(|it| answers_card(it) && it.origin == MessageOrigin::Typed && !said.has_media());
-        let is_yes = typed.is_some_and(|it| matches!(&words(&it.text)[..], [word] if say!(tx, "permit.yes_words").split(' ').any(|yes| yes == word)));
+        let yes_words = say!(tx, "permit.yes_words");
+        let is_yes = typed.is_some_and(|it| yes_words.split(' ').any(|yes| words(&it.text) == [yes]));
         if is_yes && tx.db.permit_call(call, true)? {
             return tx.db.dequeue(queued.id).map(|_| Some(Ok(())));
         }

@@ -49,6 +49,7 @@ fn set_zone(context: &ToolContext, given: SetZoneArgs) -> Result<String> {
     context.change_zone(zone)?;
     let now = context.now().with_timezone(&zone).format("%a %H:%M");
     Ok(format!(
-        "The zone is {zone}, where it is {now}. Repeating reminders keep their time of day; single ones keep their moment."
+        "The zone is {zone}, where it is {now}. Repeating reminders keep their time of day; single ones keep \
+         their moment."
     ))
 }

